@@ -6,6 +6,7 @@
 
 mod chip;
 mod decode;
+pub mod descriptor;
 mod disassemble;
 mod error;
 mod graph;

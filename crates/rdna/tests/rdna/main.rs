@@ -1,6 +1,7 @@
 //! Tests of the RDNA front end, with expected values from LLVM, from the manuals and from the host's own arithmetic.
 
 mod control;
+mod descriptors;
 mod floats;
 mod inputs;
 mod integers;
