@@ -52,6 +52,48 @@ named! {
         SharedFloat16AtomicMinMax "shaderSharedFloat16AtomicMinMax",
         SharedFloat32AtomicMinMax "shaderSharedFloat32AtomicMinMax",
         SharedFloat64AtomicMinMax "shaderSharedFloat64AtomicMinMax",
+        SubgroupQuad "subgroupQuad",
+        MeshSubgroups "subgroupsInMeshShaders",
+        QuadControl "shaderQuadControl",
+        RobustBufferAccess "robustBufferAccess",
+        RobustBufferAccess2 "robustBufferAccess2",
+        RobustImageAccess2 "robustImageAccess2",
+        NullDescriptor "nullDescriptor",
+        ScalarBlockLayout "scalarBlockLayout",
+        GeometryShader "geometryShader",
+        TessellationShader "tessellationShader",
+        MeshShader "meshShader",
+        VertexStores "vertexPipelineStoresAndAtomics",
+        FragmentStores "fragmentStoresAndAtomics",
+        DrawParameters "shaderDrawParameters",
+        Multiview "multiview",
+        MultiViewport "multiViewport",
+        ViewportIndexLayer "shaderOutputViewportIndexLayer",
+        ClipDistance "shaderClipDistance",
+        CullDistance "shaderCullDistance",
+        LatePointSize "shaderTessellationAndGeometryPointSize",
+        InputOutput16 "storageInputOutput16",
+        SampleRateShading "sampleRateShading",
+        Barycentric "fragmentShaderBarycentric",
+        Demote "shaderDemoteToHelperInvocation",
+        StencilExport "shaderStencilExport",
+        ImageCubeArray "imageCubeArray",
+        ImageGatherExtended "shaderImageGatherExtended",
+        ResourceMinLod "shaderResourceMinLod",
+        ResourceResidency "shaderResourceResidency",
+        StorageImageExtendedFormats "shaderStorageImageExtendedFormats",
+        StorageImageMultisample "shaderStorageImageMultisample",
+        StorageImageReadWithoutFormat "shaderStorageImageReadWithoutFormat",
+        StorageImageWriteWithoutFormat "shaderStorageImageWriteWithoutFormat",
+        ImageInt64Atomics "shaderImageInt64Atomics",
+        SampledImageDynamicIndexing "shaderSampledImageArrayDynamicIndexing",
+        StorageImageDynamicIndexing "shaderStorageImageArrayDynamicIndexing",
+        StorageBufferDynamicIndexing "shaderStorageBufferArrayDynamicIndexing",
+        SampledImageNonUniformIndexing "shaderSampledImageArrayNonUniformIndexing",
+        StorageImageNonUniformIndexing "shaderStorageImageArrayNonUniformIndexing",
+        StorageBufferNonUniformIndexing "shaderStorageBufferArrayNonUniformIndexing",
+        RuntimeDescriptorArray "runtimeDescriptorArray",
+        PartiallyBound "descriptorBindingPartiallyBound",
     }
 }
 
@@ -74,6 +116,16 @@ named! {
         Fma "VK_KHR_shader_fma",
         AtomicFloat "VK_EXT_shader_atomic_float",
         AtomicFloat2 "VK_EXT_shader_atomic_float2",
+        QuadControl "VK_KHR_shader_quad_control",
+        Robustness2 "VK_EXT_robustness2",
+        ScalarBlockLayout "VK_EXT_scalar_block_layout",
+        MeshShader "VK_EXT_mesh_shader",
+        ViewportIndexLayer "VK_EXT_shader_viewport_index_layer",
+        Barycentric "VK_KHR_fragment_shader_barycentric",
+        Demote "VK_EXT_shader_demote_to_helper_invocation",
+        StencilExport "VK_EXT_shader_stencil_export",
+        ImageAtomicInt64 "VK_EXT_shader_image_atomic_int64",
+        DescriptorIndexing "VK_EXT_descriptor_indexing",
     }
 }
 
@@ -82,10 +134,14 @@ impl VulkanExtension {
     pub fn is_core_in(self, vulkan: Version) -> bool {
         use VulkanExtension::*;
         match self {
-            Float16Int8 | Storage8 | DeviceAddress | AtomicInt64 | FloatControls | Spirv14 => vulkan >= Version(1, 2),
-            SubgroupSizeControl => vulkan >= Version(1, 3),
+            Float16Int8 | Storage8 | DeviceAddress | AtomicInt64 | FloatControls | Spirv14 | ScalarBlockLayout
+            | DescriptorIndexing => vulkan >= Version(1, 2),
+            SubgroupSizeControl | Demote => vulkan >= Version(1, 3),
             FloatControls2 => vulkan >= Version(1, 4),
-            ExplicitLayout | MaximalReconvergence | Fma | AtomicFloat | AtomicFloat2 => false,
+            ExplicitLayout | MaximalReconvergence | Fma | AtomicFloat | AtomicFloat2 | QuadControl | Robustness2
+            | MeshShader | Barycentric | StencilExport | ImageAtomicInt64 => false,
+            // Vulkan 1.2 has its effect under other capabilities.
+            ViewportIndexLayer => false,
         }
     }
 
@@ -94,6 +150,8 @@ impl VulkanExtension {
         match self {
             Self::Spirv14 | Self::FloatControls2 => Some(Self::FloatControls),
             Self::AtomicFloat2 => Some(Self::AtomicFloat),
+            Self::MeshShader => Some(Self::Spirv14),
+            Self::QuadControl => Some(Self::MaximalReconvergence),
             _ => None,
         }
     }
@@ -104,7 +162,52 @@ impl Feature {
     pub fn extension(self) -> Option<VulkanExtension> {
         use Feature::*;
         Some(match self {
-            Int16 | Int64 | Float64 | Storage16 | SubgroupVote | SubgroupBallot | SubgroupShuffle => return None,
+            Int16
+            | Int64
+            | Float64
+            | Storage16
+            | SubgroupVote
+            | SubgroupBallot
+            | SubgroupShuffle
+            | SubgroupQuad
+            | RobustBufferAccess
+            | GeometryShader
+            | TessellationShader
+            | VertexStores
+            | FragmentStores
+            | DrawParameters
+            | Multiview
+            | MultiViewport
+            | ClipDistance
+            | CullDistance
+            | LatePointSize
+            | InputOutput16
+            | SampleRateShading
+            | ImageCubeArray
+            | ImageGatherExtended
+            | ResourceMinLod
+            | ResourceResidency
+            | StorageImageExtendedFormats
+            | StorageImageMultisample
+            | StorageImageReadWithoutFormat
+            | StorageImageWriteWithoutFormat
+            | SampledImageDynamicIndexing
+            | StorageImageDynamicIndexing
+            | StorageBufferDynamicIndexing => return None,
+            QuadControl => VulkanExtension::QuadControl,
+            RobustBufferAccess2 | RobustImageAccess2 | NullDescriptor => VulkanExtension::Robustness2,
+            ScalarBlockLayout => VulkanExtension::ScalarBlockLayout,
+            MeshSubgroups | MeshShader => VulkanExtension::MeshShader,
+            ViewportIndexLayer => VulkanExtension::ViewportIndexLayer,
+            Barycentric => VulkanExtension::Barycentric,
+            Demote => VulkanExtension::Demote,
+            StencilExport => VulkanExtension::StencilExport,
+            ImageInt64Atomics => VulkanExtension::ImageAtomicInt64,
+            SampledImageNonUniformIndexing
+            | StorageImageNonUniformIndexing
+            | StorageBufferNonUniformIndexing
+            | RuntimeDescriptorArray
+            | PartiallyBound => VulkanExtension::DescriptorIndexing,
             Int8 | Float16 => VulkanExtension::Float16Int8,
             Storage8 => VulkanExtension::Storage8,
             DeviceAddress => VulkanExtension::DeviceAddress,

@@ -23,6 +23,15 @@ pub struct Limits {
     /// `maxSubgroupSize`, likewise.
     #[serde(rename = "maxSubgroupSize", skip_serializing_if = "Option::is_none")]
     pub most_subgroup_size: Option<u32>,
+    /// `minStorageBufferOffsetAlignment`: a binding must start at a multiple of it.
+    #[serde(rename = "minStorageBufferOffsetAlignment")]
+    pub storage_buffer_alignment: u32,
+    /// `maxMeshWorkGroupInvocations`.
+    #[serde(rename = "maxMeshWorkGroupInvocations")]
+    pub mesh_invocations: u32,
+    /// `maxMeshSharedMemorySize`, in bytes.
+    #[serde(rename = "maxMeshSharedMemorySize")]
+    pub mesh_shared_bytes: u32,
 }
 
 impl Default for Limits {
@@ -33,6 +42,9 @@ impl Default for Limits {
             group_size: [1024, 1024, 64],
             least_subgroup_size: None,
             most_subgroup_size: None,
+            storage_buffer_alignment: 256,
+            mesh_invocations: 128,
+            mesh_shared_bytes: 28672,
         }
     }
 }
@@ -89,6 +101,9 @@ pub enum ProfileError {
     /// The subgroup size is not one that lowering handles.
     #[error("the subgroup size is {0}, but must be 4, 8, 16, 32 or 64")]
     SubgroupSize(u32),
+    /// No device has such an alignment.
+    #[error("minStorageBufferOffsetAlignment is {0}, but must be a power of two")]
+    Alignment(u32),
 }
 
 impl Profile {
@@ -117,6 +132,18 @@ impl Profile {
         profile.features.extend([FloatControls2, DenormPreserve16]);
         profile.features.extend([RoundToNearest16, RoundToNearest32, RoundToNearest64]);
         profile.features.extend([SpecialValues16, SpecialValues32, SpecialValues64]);
+        profile.features.extend([SubgroupQuad, MeshSubgroups, ScalarBlockLayout]);
+        profile.features.extend([RobustBufferAccess, RobustBufferAccess2, RobustImageAccess2, NullDescriptor]);
+        profile.features.extend([GeometryShader, TessellationShader, MeshShader, VertexStores, FragmentStores]);
+        profile.features.extend([DrawParameters, Multiview, MultiViewport, ViewportIndexLayer]);
+        profile.features.extend([ClipDistance, CullDistance, LatePointSize, SampleRateShading, Demote]);
+        profile.features.extend([ImageCubeArray, ImageGatherExtended, ResourceMinLod, StorageImageExtendedFormats]);
+        profile.features.extend([StorageImageReadWithoutFormat, StorageImageWriteWithoutFormat]);
+        profile.features.extend([SampledImageDynamicIndexing, SampledImageNonUniformIndexing]);
+        profile.features.extend([StorageImageDynamicIndexing, StorageImageNonUniformIndexing]);
+        profile.features.extend([StorageBufferDynamicIndexing, StorageBufferNonUniformIndexing]);
+        profile.features.extend([RuntimeDescriptorArray, PartiallyBound]);
+        profile.limits.storage_buffer_alignment = 16;
         profile
     }
 
@@ -126,7 +153,7 @@ impl Profile {
             vulkan: Version(1, 3),
             features: Feature::ALL.iter().copied().collect(),
             denormal_independence: Independence::All,
-            limits: Limits { shared_bytes: 65536, group_size: [1024; 3], ..Limits::default() },
+            limits: Limits { shared_bytes: 65536, group_size: [1024; 3], ..Self::desktop().limits },
             ..Self::minimal()
         }
     }
@@ -157,6 +184,9 @@ impl Profile {
     pub fn validate(&self) -> Result<(), ProfileError> {
         if self.vulkan < Version(1, 1) {
             return Err(ProfileError::Version(self.vulkan));
+        }
+        if !self.limits.storage_buffer_alignment.is_power_of_two() {
+            return Err(ProfileError::Alignment(self.limits.storage_buffer_alignment));
         }
         match self.subgroup_size {
             4 | 8 | 16 | 32 | 64 => Ok(()),

@@ -104,7 +104,7 @@ impl Set<VulkanExtension> {
     pub fn providing(features: Features, spirv: Version, vulkan: Version) -> Self {
         let for_version = (spirv == Version(1, 4)).then_some(VulkanExtension::Spirv14);
         let direct = features.iter().filter_map(|feature| feature.extension()).chain(for_version);
-        let all = direct.flat_map(|extension| [Some(extension), extension.prerequisite()]).flatten();
+        let all = direct.flat_map(|extension| std::iter::successors(Some(extension), |last| last.prerequisite()));
         all.filter(|extension| !extension.is_core_in(vulkan)).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod compiler;
+mod glsl;
 mod numbers;
 pub mod random;
 mod runner;
@@ -10,6 +11,7 @@ mod tool;
 
 pub use assembly::AssemblyKernel;
 pub use compiler::{Compiler, Guest, Refusal};
+pub use glsl::{compile_glsl, glslang, spirv_words};
 pub use numbers::{Number, Tolerance};
 pub use runner::{Gpu, interpret, trace};
 pub use spirv::{has_subgroup_operation, validate, validate_words};

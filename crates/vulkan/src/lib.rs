@@ -1,17 +1,25 @@
 //! Profiles a Vulkan device and runs modules on it. The loader is found at run time, so a machine may have none.
 
+mod check;
 #[allow(unsafe_code)]
 mod driver;
+mod format;
 mod layout;
 mod measure;
+pub mod scene;
+mod setup;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use shaderlift_target::{Dispatch, Faults, Feature, Features, Profile, Requirements, Set, Unmet, VulkanExtension};
+pub use ash::vk;
+use shaderlift_target::{Dispatch, Faults, Feature, Profile, Requirements, Unmet};
 
-use crate::driver::{Instance, Job, Logical, Physical};
+use crate::driver::{Enabled, Instance, Logical, Physical};
+pub use crate::format::Block;
 use crate::layout::Layout;
+pub use crate::scene::Scene;
+use crate::setup::{Purpose, Setup};
 
 /// Why a device cannot be opened, or a module cannot run on it.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -28,16 +36,16 @@ pub enum Error {
     /// The device lacks something that the module needs.
     #[error(transparent)]
     Unmet(#[from] Unmet),
-    /// The module and the dispatch do not fit together.
+    /// The parts of a scene or dispatch do not fit together, or do not fit the device.
     #[error("{0}")]
-    Dispatch(String),
+    Scene(String),
     /// The driver refused a call.
     #[error("{call} failed: {result:?}")]
     Call {
         /// The name of the Vulkan function.
         call: &'static str,
         /// What it returned.
-        result: ash::vk::Result,
+        result: vk::Result,
     },
     /// The validation layer found fault.
     #[error("the Vulkan validation layer says: {0}")]
@@ -57,14 +65,33 @@ pub struct Options {
 /// How long the parts of a run took.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Timing {
-    /// Creating the pipeline, which is when the driver compiles.
+    /// Creating the pipelines, which is when the driver compiles.
     pub compile: Duration,
     /// From submitting the work until it was done, copies included.
     pub execute: Duration,
 }
 
-/// What a logical device is created with.
-type Enabled = (Features, Set<VulkanExtension>);
+/// What a driver made of one pipeline.
+#[derive(Clone, Debug, Default)]
+pub struct Compiled {
+    /// Its programs. One may serve several stages.
+    pub executables: Vec<Executable>,
+    /// The data of a pipeline cache that holds it alone.
+    pub cache: Vec<u8>,
+}
+
+/// A program in a pipeline, in the driver's own terms.
+#[derive(Clone, Debug, Default)]
+pub struct Executable {
+    /// Its name.
+    pub name: String,
+    /// The stages that it runs.
+    pub stages: vk::ShaderStageFlags,
+    /// Each statistic that is a whole number, with its name.
+    pub statistics: Vec<(String, u64)>,
+    /// Each listing, such as the disassembly, with its name.
+    pub listings: Vec<(String, String)>,
+}
 
 /// A Vulkan device. Several threads may run modules on it at once.
 pub struct Device {
@@ -125,9 +152,32 @@ impl Device {
         requirements: &Requirements,
         dispatch: &mut Dispatch,
     ) -> Result<(Faults, Timing), Error> {
-        let depends_on_subgroups = requirements.subgroup_size.is_some();
-        let profile = if depends_on_subgroups { &self.measure_subgroups()? } else { self.profile() };
-        self.run_as(profile, spirv, entry, requirements, dispatch)
+        let profile = self.profile_for([requirements])?;
+        self.run_as(&profile, spirv, entry, requirements, dispatch)
+    }
+
+    /// Runs the steps of a scene in order, and updates its buffers and images.
+    pub fn play(&self, scene: &mut Scene) -> Result<(Faults, Timing), Error> {
+        let profile = self.profile_for(scene.shaders().filter_map(|shader| shader.requirements.as_ref()))?;
+        self.play_as(&profile, scene)
+    }
+
+    /// Creates the pipeline of each step, and runs nothing. The driver must have `VK_KHR_pipeline_executable_properties`.
+    pub fn compile(&self, scene: &Scene) -> Result<Vec<Compiled>, Error> {
+        let setup = Setup::new(scene, self.profile(), &self.physical, Purpose::Inspect)?;
+        let outcome = self.logical(setup.enabled).and_then(|logical| logical.inspect(scene, &setup));
+        self.instance.take_complaints()?;
+        outcome
+    }
+
+    /// What images of `format` can be used for.
+    pub fn image_features(&self, format: vk::Format) -> vk::FormatFeatureFlags {
+        self.physical.format_features(&self.instance, format)[0]
+    }
+
+    /// What texel buffers and vertex attributes of `format` can be used for.
+    pub fn buffer_features(&self, format: vk::Format) -> vk::FormatFeatureFlags {
+        self.physical.format_features(&self.instance, format)[1]
     }
 
     /// The quick part of [`measure`](Self::measure): what the driver declares, with what its subgroups really do.
@@ -144,26 +194,27 @@ impl Device {
         requirements: &Requirements,
         dispatch: &mut Dispatch,
     ) -> Result<(Faults, Timing), Error> {
-        requirements.check_specialized(profile, &dispatch.specialization)?;
-        let layout = Layout::new(spirv, entry, requirements, dispatch, &self.physical.limits)?;
+        let mut scene = Scene::of_dispatch(spirv, entry, requirements, dispatch);
+        let outcome = self.play_as(profile, &mut scene)?;
+        dispatch.buffers.iter_mut().zip(scene.buffers).for_each(|(buffer, played)| buffer.bytes = played.bytes);
+        Ok(outcome)
+    }
 
-        let mut features = requirements.features;
-        let width = requirements.group_size[0].resolve(&dispatch.specialization);
-        let pinned_size = requirements.subgroup_size.filter(|&size| {
-            let lanes: u32 =
-                requirements.group_size.map(|axis| axis.resolve(&dispatch.specialization)).iter().product();
-            profile.can_pin_subgroup_size(size) && lanes.div_ceil(size) <= self.physical.most_subgroups
-        });
-        let full_subgroups =
-            pinned_size.is_some_and(|size| width.is_multiple_of(size)) && profile.has(Feature::FullSubgroups);
-        features.extend(pinned_size.map(|_| Feature::SubgroupSizeControl));
-        features.extend(full_subgroups.then_some(Feature::FullSubgroups));
-        let extensions = Set::providing(features, requirements.spirv_version, profile.vulkan);
-
-        let job = Job { spirv, entry, layout: &layout, pinned_size, full_subgroups };
-        let outcome = self.logical((features, extensions)).and_then(|logical| logical.run(&job, dispatch));
+    fn play_as(&self, profile: &Profile, scene: &mut Scene) -> Result<(Faults, Timing), Error> {
+        let setup = Setup::new(scene, profile, &self.physical, Purpose::Run)?;
+        check::resources(scene, self)?;
+        let layout = Layout::new(scene, setup.enabled.features.has(Feature::DeviceAddress))?;
+        let outcome = self.logical(setup.enabled).and_then(|logical| logical.play(scene, &setup, &layout));
         self.instance.take_complaints()?;
         outcome
+    }
+
+    /// The declared profile, with real subgroups if a module depends on them.
+    fn profile_for<'a>(&self, modules: impl IntoIterator<Item = &'a Requirements>) -> Result<Profile, Error> {
+        match modules.into_iter().any(|module| module.subgroup_size.is_some()) {
+            true => self.measure_subgroups(),
+            false => Ok(self.profile().clone()),
+        }
     }
 
     fn logical(&self, enabled: Enabled) -> Result<Arc<Logical>, Error> {
@@ -172,7 +223,7 @@ impl Device {
         let mut kept = self.logical.lock().unwrap_or_else(PoisonError::into_inner);
         let logical = match kept.iter().position(|(other, _)| *other == enabled) {
             Some(position) => kept.remove(position).1,
-            None => Arc::new(Logical::new(&self.instance, &self.physical, enabled.0, enabled.1)?),
+            None => Arc::new(Logical::new(&self.instance, &self.physical, enabled)?),
         };
         kept.truncate(MOST_KEPT - 1);
         kept.insert(0, (enabled, logical.clone()));

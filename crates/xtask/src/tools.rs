@@ -16,7 +16,7 @@ const SYSTEM: &[(&str, &str)] = &[
     ("libclc-22", "/usr/lib/clc/amdgcn-amd-amdhsa.bc"),
 ];
 const VULKAN_LOADER: &str = "libvulkan1";
-const CONDA: &[&str] = &["spirv-tools=2026.4", "mesa-lavapipe=26.2", "vulkan-validation-layers"];
+const CONDA: &[&str] = &["spirv-tools=2026.4", "mesa-lavapipe=26.2", "vulkan-validation-layers", "glslang"];
 const PIGLIT: &str = "piglit";
 
 /// Runs a command to its end, and fails if it does.
@@ -102,7 +102,7 @@ pub fn file_names(folder: &Path) -> Vec<String> {
     names
 }
 
-/// Makes sure of the validator, lavapipe and the validation layer, and gives the variables that select them.
+/// Makes sure of the validator, glslang, lavapipe and the validation layer, and gives the variables that select them.
 pub fn environment() -> Result<Vec<(&'static str, OsString)>> {
     let prefix = conda_prefix("vulkan", CONDA)?;
     let path = env::join_paths([prefix.join("bin")].into_iter().chain(search_path()))?;

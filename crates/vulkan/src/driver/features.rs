@@ -41,6 +41,16 @@ pub struct Switches {
     fma: FmaFeatures,
     atomic_float: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
     atomic_float2: vk::PhysicalDeviceShaderAtomicFloat2FeaturesEXT<'static>,
+    quad_control: vk::PhysicalDeviceShaderQuadControlFeaturesKHR<'static>,
+    robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
+    scalar_layout: vk::PhysicalDeviceScalarBlockLayoutFeatures<'static>,
+    mesh: vk::PhysicalDeviceMeshShaderFeaturesEXT<'static>,
+    barycentric: vk::PhysicalDeviceFragmentShaderBarycentricFeaturesKHR<'static>,
+    demote: vk::PhysicalDeviceShaderDemoteToHelperInvocationFeatures<'static>,
+    image_atomic64: vk::PhysicalDeviceShaderImageAtomicInt64FeaturesEXT<'static>,
+    indexing: vk::PhysicalDeviceDescriptorIndexingFeatures<'static>,
+    draw_parameters: vk::PhysicalDeviceShaderDrawParametersFeatures<'static>,
+    multiview: vk::PhysicalDeviceMultiviewFeatures<'static>,
 }
 
 impl Switches {
@@ -79,6 +89,45 @@ impl Switches {
             SharedFloat16AtomicMinMax => &mut self.atomic_float2.shader_shared_float16_atomic_min_max,
             SharedFloat32AtomicMinMax => &mut self.atomic_float2.shader_shared_float32_atomic_min_max,
             SharedFloat64AtomicMinMax => &mut self.atomic_float2.shader_shared_float64_atomic_min_max,
+            QuadControl => &mut self.quad_control.shader_quad_control,
+            RobustBufferAccess => &mut self.core.robust_buffer_access,
+            RobustBufferAccess2 => &mut self.robustness.robust_buffer_access2,
+            RobustImageAccess2 => &mut self.robustness.robust_image_access2,
+            NullDescriptor => &mut self.robustness.null_descriptor,
+            ScalarBlockLayout => &mut self.scalar_layout.scalar_block_layout,
+            GeometryShader => &mut self.core.geometry_shader,
+            TessellationShader => &mut self.core.tessellation_shader,
+            MeshShader => &mut self.mesh.mesh_shader,
+            VertexStores => &mut self.core.vertex_pipeline_stores_and_atomics,
+            FragmentStores => &mut self.core.fragment_stores_and_atomics,
+            DrawParameters => &mut self.draw_parameters.shader_draw_parameters,
+            Multiview => &mut self.multiview.multiview,
+            MultiViewport => &mut self.core.multi_viewport,
+            ClipDistance => &mut self.core.shader_clip_distance,
+            CullDistance => &mut self.core.shader_cull_distance,
+            LatePointSize => &mut self.core.shader_tessellation_and_geometry_point_size,
+            InputOutput16 => &mut self.storage16.storage_input_output16,
+            SampleRateShading => &mut self.core.sample_rate_shading,
+            Barycentric => &mut self.barycentric.fragment_shader_barycentric,
+            Demote => &mut self.demote.shader_demote_to_helper_invocation,
+            ImageCubeArray => &mut self.core.image_cube_array,
+            ImageGatherExtended => &mut self.core.shader_image_gather_extended,
+            ResourceMinLod => &mut self.core.shader_resource_min_lod,
+            ResourceResidency => &mut self.core.shader_resource_residency,
+            StorageImageExtendedFormats => &mut self.core.shader_storage_image_extended_formats,
+            StorageImageMultisample => &mut self.core.shader_storage_image_multisample,
+            StorageImageReadWithoutFormat => &mut self.core.shader_storage_image_read_without_format,
+            StorageImageWriteWithoutFormat => &mut self.core.shader_storage_image_write_without_format,
+            ImageInt64Atomics => &mut self.image_atomic64.shader_image_int64_atomics,
+            SampledImageDynamicIndexing => &mut self.core.shader_sampled_image_array_dynamic_indexing,
+            StorageImageDynamicIndexing => &mut self.core.shader_storage_image_array_dynamic_indexing,
+            StorageBufferDynamicIndexing => &mut self.core.shader_storage_buffer_array_dynamic_indexing,
+            SampledImageNonUniformIndexing => &mut self.indexing.shader_sampled_image_array_non_uniform_indexing,
+            StorageImageNonUniformIndexing => &mut self.indexing.shader_storage_image_array_non_uniform_indexing,
+            StorageBufferNonUniformIndexing => &mut self.indexing.shader_storage_buffer_array_non_uniform_indexing,
+            RuntimeDescriptorArray => &mut self.indexing.runtime_descriptor_array,
+            PartiallyBound => &mut self.indexing.descriptor_binding_partially_bound,
+            SubgroupQuad | MeshSubgroups | ViewportIndexLayer | StencilExport => return None,
             SubgroupVote | SubgroupBallot | SubgroupShuffle | DenormPreserve16 | DenormPreserve32
             | DenormPreserve64 | DenormFlush16 | DenormFlush32 | DenormFlush64 | RoundToNearest16
             | RoundToNearest32 | RoundToNearest64 | SpecialValues16 | SpecialValues32 | SpecialValues64 => return None,
@@ -87,8 +136,12 @@ impl Switches {
 
     /// Links the structures that hold any of `features`.
     pub fn chain(&mut self, features: Features) -> vk::PhysicalDeviceFeatures2<'_> {
-        let mut chain = vk::PhysicalDeviceFeatures2::default().features(self.core).push_next(&mut self.storage16);
-        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 11] = [
+        let mut chain = vk::PhysicalDeviceFeatures2::default()
+            .features(self.core)
+            .push_next(&mut self.storage16)
+            .push_next(&mut self.draw_parameters)
+            .push_next(&mut self.multiview);
+        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 19] = [
             (VulkanExtension::Storage8, &mut self.storage8),
             (VulkanExtension::Float16Int8, &mut self.narrow),
             (VulkanExtension::DeviceAddress, &mut self.address),
@@ -100,6 +153,14 @@ impl Switches {
             (VulkanExtension::Fma, &mut self.fma),
             (VulkanExtension::AtomicFloat, &mut self.atomic_float),
             (VulkanExtension::AtomicFloat2, &mut self.atomic_float2),
+            (VulkanExtension::QuadControl, &mut self.quad_control),
+            (VulkanExtension::Robustness2, &mut self.robustness),
+            (VulkanExtension::ScalarBlockLayout, &mut self.scalar_layout),
+            (VulkanExtension::MeshShader, &mut self.mesh),
+            (VulkanExtension::Barycentric, &mut self.barycentric),
+            (VulkanExtension::Demote, &mut self.demote),
+            (VulkanExtension::ImageAtomicInt64, &mut self.image_atomic64),
+            (VulkanExtension::DescriptorIndexing, &mut self.indexing),
         ];
         for (extension, structure) in optional {
             if features.iter().any(|feature| feature.extension() == Some(extension)) {
@@ -110,22 +171,25 @@ impl Switches {
     }
 }
 
-/// Whether the properties show a feature that has no bit.
+/// Whether the properties show a feature that has no bit, given that the device has its extension.
 pub fn has_property(
     feature: Feature,
     subgroups: &vk::PhysicalDeviceSubgroupProperties,
     floats: &vk::PhysicalDeviceFloatControlsProperties,
 ) -> bool {
-    let operations = |class| {
-        (subgroups.supported_stages.contains(vk::ShaderStageFlags::COMPUTE)
-            && subgroups.supported_operations.contains(class))
-        .into()
+    use vk::ShaderStageFlags as Stage;
+    let in_stage = |stage, class| {
+        (subgroups.supported_stages.contains(stage) && subgroups.supported_operations.contains(class)).into()
     };
+    let operations = |class| in_stage(Stage::COMPUTE, class);
     vk::TRUE
         == match feature {
             Feature::SubgroupVote => operations(vk::SubgroupFeatureFlags::VOTE),
             Feature::SubgroupBallot => operations(vk::SubgroupFeatureFlags::BALLOT),
             Feature::SubgroupShuffle => operations(vk::SubgroupFeatureFlags::SHUFFLE),
+            Feature::SubgroupQuad => in_stage(Stage::FRAGMENT, vk::SubgroupFeatureFlags::QUAD),
+            Feature::MeshSubgroups => in_stage(Stage::MESH_EXT, vk::SubgroupFeatureFlags::BASIC),
+            Feature::ViewportIndexLayer | Feature::StencilExport => vk::TRUE,
             Feature::DenormPreserve16 => floats.shader_denorm_preserve_float16,
             Feature::DenormPreserve32 => floats.shader_denorm_preserve_float32,
             Feature::DenormPreserve64 => floats.shader_denorm_preserve_float64,

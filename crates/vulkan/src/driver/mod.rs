@@ -1,19 +1,22 @@
 //! Every call into Vulkan.
 //!
-//! The calls are sound because each handle belongs to one value that destroys it, and because a module reaches them
-//! only after its requirements and bindings have been checked. The words of a module are trusted, as in any Vulkan
-//! program.
+//! The calls are sound because each handle belongs to one value that destroys it, and because a scene reaches them
+//! only after its requirements, bindings and sizes have been checked. The words of a module, and that they agree with
+//! the kinds of its descriptors, are trusted as in any Vulkan program.
 
+mod bindings;
 mod features;
+mod images;
 mod instance;
 mod logical;
+mod objects;
 mod physical;
+mod pipeline;
 mod run;
 
 pub use instance::Instance;
-pub use logical::Logical;
+pub use logical::{Enabled, Logical};
 pub use physical::Physical;
-pub use run::Job;
 
 use crate::Error;
 

@@ -13,6 +13,11 @@ pub struct Physical {
     pub limits: vk::PhysicalDeviceLimits,
     /// The most subgroups in a group, when their size is pinned.
     pub most_subgroups: u32,
+    /// The stages whose subgroup size can be pinned.
+    pub pinned_stages: vk::ShaderStageFlags,
+    /// The features of Vulkan 1.0.
+    pub(super) core: vk::PhysicalDeviceFeatures,
+    pub(super) extensions: Vec<vk::ExtensionProperties>,
     pub(super) raw: vk::PhysicalDevice,
     pub(super) queue_family: u32,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
@@ -32,13 +37,24 @@ impl Physical {
         let usable = devices.into_iter().filter_map(|device| {
             let properties = unsafe { instance.get_physical_device_properties(device) };
             let families = unsafe { instance.get_physical_device_queue_family_properties(device) };
-            let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
+            let with = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
+            let family = with(vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS).or(with(vk::QueueFlags::COMPUTE))?;
             (properties.api_version >= vk::API_VERSION_1_1).then_some((device, properties, family as u32))
         });
         let rank = |kind| PREFERENCE.iter().position(|&other| other == kind).unwrap_or(PREFERENCE.len());
         let (device, properties, family) =
             usable.min_by_key(|found| rank(found.1.device_type)).ok_or(Error::NoDevice)?;
         Self::query(instance, device, &properties, family)
+    }
+
+    /// What images of `format` can be used for, and then what buffers of it can.
+    pub fn format_features(&self, instance: &Instance, format: vk::Format) -> [vk::FormatFeatureFlags; 2] {
+        let properties = unsafe { instance.raw.get_physical_device_format_properties(self.raw, format) };
+        [properties.optimal_tiling_features, properties.buffer_features]
+    }
+
+    pub(super) fn offers(&self, extension: &std::ffi::CStr) -> bool {
+        self.extensions.iter().any(|item| item.extension_name_as_c_str() == Ok(extension))
     }
 
     fn query(
@@ -61,6 +77,10 @@ impl Physical {
         let mut floats = vk::PhysicalDeviceFloatControlsProperties::default()
             .denorm_behavior_independence(vk::ShaderFloatControlsIndependence::NONE);
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
+        let least = Limits::default();
+        let mut mesh = vk::PhysicalDeviceMeshShaderPropertiesEXT::default()
+            .max_mesh_work_group_invocations(least.mesh_invocations)
+            .max_mesh_shared_memory_size(least.mesh_shared_bytes);
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
         if vulkan >= Version(1, 2) {
             chain = chain.push_next(&mut driver);
@@ -70,6 +90,9 @@ impl Physical {
         }
         if offers(VulkanExtension::FloatControls) {
             chain = chain.push_next(&mut floats);
+        }
+        if offers(VulkanExtension::MeshShader) {
+            chain = chain.push_next(&mut mesh);
         }
         unsafe { instance.get_physical_device_properties2(raw, &mut chain) };
 
@@ -109,6 +132,9 @@ impl Physical {
                 group_size: limits.max_compute_work_group_size,
                 least_subgroup_size: can_pin.then_some(sizes.min_subgroup_size),
                 most_subgroup_size: can_pin.then_some(sizes.max_subgroup_size),
+                storage_buffer_alignment: limits.min_storage_buffer_offset_alignment as u32,
+                mesh_invocations: mesh.max_mesh_work_group_invocations,
+                mesh_shared_bytes: mesh.max_mesh_shared_memory_size,
             },
             measured: Measured::default(),
         };
@@ -120,6 +146,9 @@ impl Physical {
             profile,
             limits,
             most_subgroups: sizes.max_compute_workgroup_subgroups,
+            pinned_stages: sizes.required_subgroup_size_stages,
+            core: switches.core,
+            extensions: listed,
             raw,
             queue_family,
             memory: unsafe { instance.get_physical_device_memory_properties(raw) },

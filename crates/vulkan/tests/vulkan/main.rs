@@ -3,6 +3,7 @@
 mod device;
 mod floats;
 mod programs;
+mod scenes;
 
 use std::sync::LazyLock;
 
