@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use shaderlift::rdna::Launch;
 use shaderlift::target::{Dispatch, Faults};
-use shaderlift::{Entry, Options, Stage, Translator};
+use shaderlift::{Entry, Options, Phase, Translator};
 use shaderlift_vulkan::Device;
 
 use crate::argument::Spec;
@@ -99,7 +99,7 @@ impl Run {
 
 fn interpret(entry: Entry, dispatch: &mut Dispatch, reason: &str) -> Result<Faults> {
     let mut translator = Translator::default();
-    let ir = translator.ir(entry, &Options::default(), Stage::Lifted)?;
+    let ir = translator.ir(entry, &Options::default(), Phase::Lifted)?;
     files::tell(format_args!("running {} on the interpreter{reason}", entry.name()));
     Ok(shaderlift_interp::run(ir.module, dispatch)?)
 }

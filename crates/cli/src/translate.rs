@@ -11,7 +11,7 @@ use clap::error::ErrorKind;
 use rayon::prelude::*;
 use serde::Serialize;
 use shaderlift::target::Requirements;
-use shaderlift::{Entry, Options, Program, Stage, Translator};
+use shaderlift::{Entry, Options, Phase, Program, Translator};
 
 use crate::files;
 use crate::target::Target;
@@ -172,7 +172,7 @@ impl Translate {
     ) -> Result<Vec<u8>> {
         let start = Instant::now();
         let (ir, spirv) = match self.emit {
-            Format::Ir => (translator.ir(entry, options, Stage::Lowered)?, None),
+            Format::Ir => (translator.ir(entry, options, Phase::Lowered)?, None),
             Format::Spirv => {
                 let translation = translator.translate(entry, options)?;
                 record.requirements = Some(translation.requirements);

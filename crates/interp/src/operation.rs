@@ -126,6 +126,7 @@ impl Wave {
             Input::LocalIndex => index,
             Input::Wave => self.number,
             Input::Lane => lane as u32,
+            Input::Helper => 0,
         })
     }
 

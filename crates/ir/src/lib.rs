@@ -32,7 +32,7 @@ pub use format::Format;
 pub use helpers::Helpers;
 pub use liveness::{Demand, Liveness, Marker, PlainDemand};
 pub use memory::{Base, Buffer, Extent, Memory, MemoryId};
-pub use mode::{Access, AtomicKind, AtomicMode, FloatMode, Input, Relation, Rounding};
+pub use mode::{Access, AtomicKind, AtomicMode, FloatMode, Input, Relation, Rounding, Stage};
 pub use module::{Construct, Denormals, FloatControls, Function, FunctionId, Header, Module};
 pub use op::{Class, Immediate, ModeKind, Op, OpInfo, Signature};
 pub use rewrite::{Lowering, OneToOne, Pass, ValueMap, Walker};

@@ -238,5 +238,36 @@ named! {
         Wave "wave",
         /// The lane's number in its wave.
         Lane "lane",
+        /// One in a pixel that runs only so that its quad has derivatives, else zero.
+        Helper "helper",
+    }
+}
+
+named! {
+    /// The stage of the host's pipeline that runs a module.
+    Stage {
+        /// Groups of lanes.
+        Compute "compute",
+        /// One lane for each vertex.
+        Vertex "vertex",
+        /// One lane for each control point of a patch.
+        TessellationControl "tessellation_control",
+        /// One lane for each vertex that tessellation makes.
+        TessellationEvaluation "tessellation_evaluation",
+        /// Groups of lanes that make vertices and primitives.
+        Mesh "mesh",
+        /// One lane for each pixel or sample, in quads.
+        Pixel "pixel",
+    }
+}
+
+impl Stage {
+    /// The number of lanes that are certain to run together on any host, in a stage that has no groups.
+    pub const fn real_lanes(self) -> Option<u32> {
+        match self {
+            Self::Compute | Self::Mesh => None,
+            Self::Pixel => Some(4),
+            _ => Some(1),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A translated program and what describes it.
 
-use crate::{Constants, Extent, Inst, Memory, MemoryId, Op, Scalar, Type, Value};
+use crate::{Constants, Extent, Inst, Memory, MemoryId, Op, Scalar, Stage, Type, Value};
 
 /// A position in [`Module::functions`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,6 +69,8 @@ pub struct FloatControls {
 /// What a module declares apart from its code.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Header {
+    /// The stage that runs it.
+    pub stage: Stage,
     /// The number of lanes that wave operations span: the guest's, or after lowering the host's.
     pub wave_size: u32,
     /// The host must be told to reconverge lanes exactly where the constructs say.
@@ -86,6 +88,7 @@ pub struct Header {
 impl Default for Header {
     fn default() -> Self {
         Self {
+            stage: Stage::Compute,
             wave_size: 32,
             maximal_reconvergence: false,
             lockstep_waves: false,

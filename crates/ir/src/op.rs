@@ -162,6 +162,8 @@ operations! {
     Specialized "specialized" (0, Number) Pure Fixed(&[], Type::I32);
     /// A number that the dispatch gives.
     Input "input" (0, Input) Pure Fixed(&[], Type::I32);
+    /// The word of user data with this number, which the host gives for each draw. Specialising replaces it.
+    DrawWord "draw_word" (0, Number) Pure Fixed(&[], Type::I32);
     /// Whether the dispatch asked for this lane. A module that asks has whole waves, with the last one filled up.
     Launched "launched" (0) Pure Fixed(&[], Type::BOOL);
     /// Its operand, hidden from folding and from value numbering until the next pass.
@@ -314,6 +316,11 @@ operations! {
     /// and are not written. Loads and stores move one to four words, or less than a word, at any alignment.
     /// Atomics ignore the address bits below their size.
     Place "place" (2, Memory) Pure Special;
+    /// A pointer through descriptors (first), with a guard as `place` has, and arguments (third).
+    ///
+    /// Both are vectors of words that start with the front end's number for the kind of access. Specialising lets the
+    /// front end replace each access through it.
+    Through "through" (3) Pure Special;
     /// A pointer as a host sees it, which must be in range. In device memory it is an aligned byte address, as an
     /// `i64` or two words.
     /// Elsewhere it is an `i32` index, in units of the size of the access that uses it.
@@ -347,6 +354,10 @@ operations! {
     ReadLane "read_lane" (2) Wave Fixed(&[Type::I32, Type::I32], Type::I32);
     /// As `read_lane`, but each lane names its own source.
     Shuffle "shuffle" (2) Wave Fixed(&[Type::I32, Type::I32], Type::I32);
+    /// The operand in the lane of the same quad that two bits of the number name, the lowest two for the first lane.
+    QuadShuffle "quad_shuffle" (1, Number) Wave Fixed(&[Type::I32], Type::I32);
+    /// Whether the `bool` is true in any lane of the same quad.
+    QuadAny "quad_any" (1) Wave Fixed(&[Type::BOOL], Type::BOOL);
 
     /// Calls a function, with up to 16 arguments. It has no wave operation and is not recursive.
     Call "call" (0, Function, List) Effect Special;

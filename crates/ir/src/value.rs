@@ -77,6 +77,10 @@ impl Inst {
     pub const INVARIANT: u8 = 1;
     /// The mode of a `call` that has no effect but its result.
     pub const PURE: u8 = 1;
+    /// A mode flag of a `through` whose load takes derivatives of its arguments across the quad.
+    pub const DERIVES: u8 = 1;
+    /// A mode flag of a `through` that may lead each lane to another place, even with the same operands.
+    pub const BY_LANE: u8 = 2;
 
     /// An instruction with no mode.
     #[inline]
@@ -134,6 +138,12 @@ impl Inst {
     #[inline]
     pub fn memory(&self) -> MemoryId {
         MemoryId(self.immediate())
+    }
+
+    /// The guard of a `place` or `through`.
+    #[inline]
+    pub fn guard(&self) -> Option<Value> {
+        matches!(self.op, Op::Place | Op::Through).then(|| self.arg(1))
     }
 
     /// The mode of a float operation.

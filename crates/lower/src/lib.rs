@@ -70,6 +70,18 @@ impl Lowerer {
         result
     }
 
+    /// Lets a pass of the caller's build the next module from the current one.
+    pub fn rewrite(&mut self, pass: impl FnOnce(&Module, &mut Builder)) {
+        pass(&self.workspace.module, &mut self.workspace.builder);
+        self.workspace.advance();
+    }
+
+    /// Whether a lane depends on the others in its wave, or on its own number.
+    pub fn depends_on_wave(&mut self) -> bool {
+        self.workspace.analyse();
+        waves::needs(&self.workspace.module, &self.workspace.live) != (false, false)
+    }
+
     /// Takes a copy of `module` to work on.
     pub fn load(&mut self, module: &Module) {
         self.workspace.module.clone_from(module);

@@ -82,6 +82,7 @@ impl Uniformity {
             Op::Place | Op::Element if matches!(module.header.memory(inst.memory()), Memory::Private { .. }) => {
                 DIVERGENT
             }
+            Op::Through if inst.mode != 0 => DIVERGENT,
             Op::Call if inst.mode != Inst::PURE => DIVERGENT,
             Op::Vector | Op::Call => {
                 module.list(inst).iter().fold(0, |flags, &part| flags | self.flags_of(part)) & DIVERGENT

@@ -18,6 +18,9 @@ pub enum Error {
     /// The launch does not suit the kernel.
     #[error(transparent)]
     Launch(#[from] LaunchError),
+    /// A shader's state is impossible.
+    #[error(transparent)]
+    Shader(#[from] ShaderError),
     /// An instruction cannot be translated.
     #[error("at offset {offset:#x} [{}] `{text}`: {cause}", Words(.words))]
     Instruction {
@@ -79,6 +82,20 @@ pub enum ObjectError {
     TooLarge { what: &'static str, bytes: u64, limit: u32 },
     #[error("there is no kernel or function called `{0}`")]
     NoSuchEntry(String),
+}
+
+/// What is wrong with a shader's state.
+#[derive(Clone, Debug, PartialEq, Eq, Error)]
+#[allow(missing_docs)]
+pub enum ShaderError {
+    #[error("a wave has 32 or 64 lanes, not {0}")]
+    WaveSize(u32),
+    #[error("the shader has no code")]
+    NoCode,
+    #[error("the group size is {0:?}, but a group has 1 to 1024 lanes; set COMPUTE_NUM_THREAD_X, _Y and _Z")]
+    GroupSize([u32; 3]),
+    #[error("the shader has {bytes} bytes of {what}, and the limit is {limit}")]
+    TooLarge { what: &'static str, bytes: u64, limit: u32 },
 }
 
 /// What is wrong with an instruction.

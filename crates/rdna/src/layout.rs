@@ -47,3 +47,5 @@ pub const ARGUMENTS_BINDING: u32 = FIRST_GUEST_BINDING;
 pub const IMAGE_BINDING: u32 = FIRST_GUEST_BINDING + 1;
 /// The binding of the first pointer argument. The others follow, and then the global data share.
 pub const FIRST_POINTER_BINDING: u32 = FIRST_GUEST_BINDING + 2;
+/// The binding of a shader's global data share.
+pub const GDS_BINDING: u32 = shaderlift_target::host::FIRST_SLOT_BINDING - 1;

@@ -18,12 +18,16 @@ mod libclc;
 mod lift;
 mod object;
 mod operand;
+mod resources;
+mod shader;
 mod table;
 
 pub use chip::Chip;
 pub use disassemble::{Line, Listing};
-pub use error::{Cause, Error, LaunchError, ObjectError};
+pub use error::{Cause, Error, LaunchError, ObjectError, ShaderError};
 pub use launch::{Argument, Launch};
-pub use lift::Lifter;
+pub use lift::{Fill, Lifter};
 pub use object::{CodeObject, Kernel, Parameter, ParameterKind};
+pub use resources::Descriptors;
+pub use shader::{Code, Register, Registers, Shader, ShaderStage};
 pub use table::{Flags, Kind, Opcode, Space, Status, opcodes};

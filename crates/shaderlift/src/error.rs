@@ -25,6 +25,25 @@ pub enum Error {
     #[cfg(feature = "rdna")]
     #[error(transparent)]
     Rdna(#[from] shaderlift_rdna::Error),
+    /// A capture or state file is not JSON of the right shape.
+    #[error("malformed JSON: {0}")]
+    Json(#[from] serde_json::Error),
+    /// A capture is from a later release.
+    #[error("the capture has version {version}, and this shaderlift reads up to version {newest}")]
+    CaptureVersion {
+        /// The capture's version.
+        version: u32,
+        /// The newest that can be read.
+        newest: u32,
+    },
+    /// A key did not come from resolving the plan that it was given with.
+    #[error("the key has {given} numbers, but the plan has {slots} slots")]
+    ForeignKey {
+        /// The length of the key.
+        given: usize,
+        /// The number of slots.
+        slots: usize,
+    },
     /// The profile describes no device that shaderlift can translate for.
     #[error(transparent)]
     Profile(#[from] shaderlift_target::ProfileError),

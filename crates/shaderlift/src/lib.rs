@@ -15,17 +15,24 @@
 //! The library has no global state, starts no thread and opens no file. The same input gives the same output on every
 //! machine.
 
+#[cfg(feature = "rdna")]
+mod capture;
 mod error;
+mod plan;
 mod program;
 mod translator;
 
+#[cfg(feature = "rdna")]
+pub use capture::{Capture, CapturedShader, Draw, Indices, Region, Regions, Work};
 pub use error::Error;
+pub use plan::Plan;
 pub use program::{Entry, Program};
 pub use shaderlift_ir as ir;
 pub use shaderlift_lower::WaveLayout;
+pub use shaderlift_plan::{Binding, GuestMemory, Key, Kind, Miss, MissReport, Resolved};
 #[cfg(feature = "rdna")]
 pub use shaderlift_rdna as rdna;
 pub use shaderlift_target as target;
 #[cfg(feature = "spirv")]
 pub use translator::Translation;
-pub use translator::{Ir, Options, Stage, Translator};
+pub use translator::{Ir, Options, Phase, Translator};

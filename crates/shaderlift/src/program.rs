@@ -2,7 +2,7 @@
 
 use shaderlift_ir::Module;
 #[cfg(feature = "rdna")]
-use shaderlift_rdna::{CodeObject, Kernel};
+use shaderlift_rdna::{CodeObject, Kernel, Shader};
 
 use crate::Error;
 
@@ -24,6 +24,9 @@ pub enum Entry<'a> {
     /// A kernel of a code object.
     #[cfg(feature = "rdna")]
     Rdna(&'a CodeObject, &'a Kernel),
+    /// A shader of any stage.
+    #[cfg(feature = "rdna")]
+    Shader(&'a Shader),
     /// A module that the caller built.
     Ir(&'a Module),
 }
@@ -68,7 +71,7 @@ impl<'a> Entry<'a> {
         match self {
             #[cfg(feature = "rdna")]
             Self::Rdna(_, kernel) => kernel.name(),
-            Self::Ir(_) => "main",
+            _ => "main",
         }
     }
 }

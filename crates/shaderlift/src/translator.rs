@@ -1,10 +1,15 @@
 //! Takes an entry point through the front end, the passes and the back end.
 
-use shaderlift_ir::Module;
+use shaderlift_ir::{Module, Op};
 use shaderlift_lower::{Lowerer, WaveLayout};
+use shaderlift_plan::{Guest, Key, Planner, Specialiser};
+#[cfg(feature = "rdna")]
+use shaderlift_rdna::{Descriptors, Fill, Shader};
+#[cfg(feature = "spirv")]
+use shaderlift_spirv::Writer;
 use shaderlift_target::Profile;
 
-use crate::{Entry, Error};
+use crate::{Entry, Error, Plan};
 
 /// What to translate for, and how exactly.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,7 +24,7 @@ pub struct Options {
 
 /// How far to take the IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub enum Phase {
     /// As the front end made it: whole waves under an execution mask.
     Lifted,
     /// With per-lane control flow, but otherwise the same for every target.
@@ -57,43 +62,77 @@ pub struct Translation<'a> {
 pub struct Translator {
     passes: Passes,
     #[cfg(feature = "spirv")]
-    writer: shaderlift_spirv::Writer,
+    writer: Writer,
 }
 
 #[derive(Default)]
 struct Passes {
     #[cfg(feature = "rdna")]
     rdna: shaderlift_rdna::Lifter,
+    planner: Planner,
+    specialiser: Specialiser,
     lowerer: Lowerer,
 }
 
 impl Translator {
-    /// Translates an entry point to SPIR-V.
+    /// Translates an entry point to SPIR-V. A shader gives its generic module.
     #[cfg(feature = "spirv")]
     pub fn translate(&mut self, entry: Entry, options: &Options) -> Result<Translation<'_>, Error> {
-        let ir = self.passes.run(entry, options, Stage::Lowered)?;
-        let (spirv, requirements) = self.writer.write(ir.module, entry.name(), &options.profile)?;
-        requirements.check(&options.profile)?;
-        Ok(Translation { spirv, requirements, ir })
+        let ir = self.passes.run(entry, options, Phase::Lowered)?;
+        write(&mut self.writer, ir, entry.name(), &options.profile)
     }
 
-    /// Takes an entry point as far as `stage`, for reading or for the interpreter.
-    pub fn ir(&mut self, entry: Entry, options: &Options, stage: Stage) -> Result<Ir<'_>, Error> {
-        self.passes.run(entry, options, stage)
+    /// Takes an entry point as far as `phase`, for reading or for the interpreter.
+    pub fn ir(&mut self, entry: Entry, options: &Options, phase: Phase) -> Result<Ir<'_>, Error> {
+        self.passes.run(entry, options, phase)
+    }
+
+    /// Does the work on a shader that no descriptor affects. The plan resolves draws, and gives their modules.
+    #[cfg(feature = "rdna")]
+    pub fn analyse(&mut self, shader: &Shader, options: &Options) -> Result<Plan, Error> {
+        options.profile.validate()?;
+        let guest_instructions = self.passes.lift_shader(shader, options, Phase::Recovered)?;
+        let resources = self.passes.planner.plan(self.passes.lowerer.module(), &Descriptors, &options.profile);
+        Ok(Plan { resources, options: options.clone(), guest_instructions })
+    }
+
+    /// Writes the module for the draws that resolve to `key`, or with no key the generic module, which suits all.
+    #[cfg(feature = "spirv")]
+    pub fn emit(&mut self, plan: &Plan, key: Option<&Key>) -> Result<Translation<'_>, Error> {
+        let ir = self.passes.specialise(plan, key)?;
+        write(&mut self.writer, ir, "main", &plan.options.profile)
+    }
+
+    /// As [`emit`](Self::emit), but stops at the lowered IR.
+    pub fn emit_ir(&mut self, plan: &Plan, key: Option<&Key>) -> Result<Ir<'_>, Error> {
+        self.passes.specialise(plan, key)
     }
 }
 
+#[cfg(feature = "spirv")]
+fn write<'a>(writer: &'a mut Writer, ir: Ir<'a>, name: &str, profile: &Profile) -> Result<Translation<'a>, Error> {
+    let (spirv, requirements) = writer.write(ir.module, name, profile)?;
+    requirements.check(profile)?;
+    Ok(Translation { spirv, requirements, ir })
+}
+
 impl Passes {
-    fn run(&mut self, entry: Entry, options: &Options, stage: Stage) -> Result<Ir<'_>, Error> {
-        let &Options { ref profile, nan_bits, fast_math } = options;
-        profile.validate()?;
+    fn run(&mut self, entry: Entry, options: &Options, phase: Phase) -> Result<Ir<'_>, Error> {
+        options.profile.validate()?;
         let guest_instructions = match entry {
             #[cfg(feature = "rdna")]
             Entry::Rdna(object, kernel) => {
                 let count = self.lowerer.build(|builder| self.rdna.lift(object, kernel, builder))?;
-                if stage >= Stage::Recovered {
-                    self.lowerer.recover(profile.subgroup_size);
+                if phase >= Phase::Recovered {
+                    self.lowerer.recover(options.profile.subgroup_size);
                 }
+                self.generalise(&Descriptors, &options.profile);
+                count
+            }
+            #[cfg(feature = "rdna")]
+            Entry::Shader(shader) => {
+                let count = self.lift_shader(shader, options, phase)?;
+                self.generalise(&Descriptors, &options.profile);
                 count
             }
             Entry::Ir(module) => {
@@ -101,8 +140,43 @@ impl Passes {
                 0
             }
         };
-        let waves = match stage {
-            Stage::Lowered => self.lowerer.lower(profile, shaderlift_lower::Options { nan_bits, fast_math })?,
+        self.finish(options, phase, guest_instructions)
+    }
+
+    #[cfg(feature = "rdna")]
+    fn lift_shader(&mut self, shader: &Shader, options: &Options, phase: Phase) -> Result<u32, Error> {
+        let mut fill = if phase == Phase::Lifted { Fill::One } else { Fill::Whole };
+        loop {
+            let count = self.lowerer.build(|builder| self.rdna.lift_shader(shader, fill, builder))?;
+            if phase >= Phase::Recovered {
+                self.lowerer.recover(options.profile.subgroup_size);
+            }
+            let is_alone = self.lowerer.module().header.stage.real_lanes() == Some(1);
+            if fill == Fill::One || !is_alone || !self.lowerer.depends_on_wave() {
+                return Ok(count);
+            }
+            fill = Fill::One;
+        }
+    }
+
+    fn generalise(&mut self, guest: &dyn Guest, profile: &Profile) {
+        if self.lowerer.module().uses_any(&[Op::Through, Op::DrawWord]) {
+            self.lowerer.rewrite(|module, builder| self.specialiser.generalise(module, guest, profile, builder));
+        }
+    }
+
+    fn specialise(&mut self, plan: &Plan, key: Option<&Key>) -> Result<Ir<'_>, Error> {
+        if let Some(Key(key)) = key.filter(|Key(key)| key.len() != plan.slot_count()) {
+            return Err(Error::ForeignKey { given: key.len(), slots: plan.slot_count() });
+        }
+        self.lowerer.build(|builder| self.specialiser.specialise(plan, key, &plan.options.profile, builder));
+        self.finish(&plan.options, Phase::Lowered, plan.guest_instructions)
+    }
+
+    fn finish(&mut self, options: &Options, phase: Phase, guest_instructions: u32) -> Result<Ir<'_>, Error> {
+        let &Options { ref profile, nan_bits, fast_math } = options;
+        let waves = match phase {
+            Phase::Lowered => self.lowerer.lower(profile, shaderlift_lower::Options { nan_bits, fast_math })?,
             _ => None,
         };
         Ok(Ir { module: self.lowerer.module(), guest_instructions, waves })

@@ -100,6 +100,7 @@ impl Emitter<'_> {
             Input::LocalIndex => (2, BuiltIn::LocalInvocationIndex, None),
             Input::Wave => (3, BuiltIn::SubgroupId, None),
             Input::Lane => (4, BuiltIn::SubgroupLocalInvocationId, None),
+            Input::Helper => return self.globals.refuse("only a pixel can be a helper"),
         };
         self.globals.usage.subgroups |= matches!(input, Input::Wave | Input::Lane);
         let ty = self.globals.ty(Type::words(if axis.is_some() { 3 } else { 1 }));

@@ -6,6 +6,10 @@ pub const PAGE_TABLE_BINDING: u32 = 0;
 pub const FAULTS_BINDING: u32 = 1;
 /// The first binding that a front end may give to guest memory.
 pub const FIRST_GUEST_BINDING: u32 = 2;
+/// The binding of a shader's constants: its user data, and what its plan loads and computes.
+pub const CONSTANTS_BINDING: u32 = FIRST_GUEST_BINDING;
+/// The binding of a plan's first slot. The others follow.
+pub const FIRST_SLOT_BINDING: u32 = 64;
 
 /// The specialisation constants that hold the guest's group size along x, y and z.
 pub const GROUP_SIZE_IDS: [u32; 3] = [0, 1, 2];

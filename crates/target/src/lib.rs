@@ -3,6 +3,7 @@
 mod capability;
 mod dispatch;
 mod feature;
+pub mod hex;
 pub mod host;
 mod measured;
 mod profile;
@@ -13,6 +14,7 @@ mod version;
 pub use capability::{Capability, Extension};
 pub use dispatch::{Dispatch, Faults, GuestBuffer};
 pub use feature::{Feature, Features, FloatFeatures, VulkanExtension};
+pub use hex::Hex;
 pub use measured::{DenormalHandling, Errors, Exception, FloatBehavior, Measured};
 pub use profile::{Independence, Limits, Profile, ProfileError};
 pub use requirements::{Requirements, Size, Unmet};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use shaderlift::target::{Dispatch, Faults, Profile};
-use shaderlift::{Entry, Options, Stage, Translator};
+use shaderlift::{Entry, Options, Phase, Translator};
 use shaderlift_vulkan::Device;
 
 /// Far more than any test takes, so that an endless loop is a failure of its own.
@@ -18,7 +18,7 @@ pub fn interpret(
     translator: &mut Translator,
     entry: Entry,
     options: &Options,
-    stage: Stage,
+    stage: Phase,
     dispatch: &mut Dispatch,
 ) -> Result<Faults> {
     let ir = translator.ir(entry, options, stage)?;
@@ -28,7 +28,7 @@ pub fn interpret(
 
 /// Interprets an entry point as it is lifted, and also gives the guest offsets of the operations that ran.
 pub fn trace(translator: &mut Translator, entry: Entry, dispatch: &mut Dispatch) -> Result<(Faults, BTreeSet<u32>)> {
-    let (module, mut offsets) = (translator.ir(entry, &Options::default(), Stage::Lifted)?.module, BTreeSet::new());
+    let (module, mut offsets) = (translator.ir(entry, &Options::default(), Phase::Lifted)?.module, BTreeSet::new());
     let faults = shaderlift_interp::run_traced(module, dispatch, step_limit(dispatch), &mut |offset| {
         _ = offsets.insert(offset)
     })?;

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use shaderlift::target::Profile;
-use shaderlift::{Entry, Options, Program, Stage, Translator};
+use shaderlift::{Entry, Options, Phase, Program, Translator};
 use shaderlift_testkit::Compiler;
 use shaderlift_testkit::random::RandomKernel;
 
@@ -74,7 +74,7 @@ impl Bench {
         println!("\n| step, on piglit | µs per instruction |\n|---|---|");
         println!("| read the code object, once and apart from the rest | {:.3} |", per_instruction(reading));
         let mut before = Duration::ZERO;
-        let stages = [Stage::Lifted, Stage::Recovered, Stage::Lowered].map(Some).into_iter().chain([None]);
+        let stages = [Phase::Lifted, Phase::Recovered, Phase::Lowered].map(Some).into_iter().chain([None]);
         for (stage, name) in stages.zip(["decode and lift", "recover", "lower", "write"]) {
             let total = self.measure(&kernels, stage)?.iter().map(|sample| sample.time).sum();
             let step = Duration::saturating_sub(total, std::mem::replace(&mut before, total));
@@ -84,7 +84,7 @@ impl Bench {
     }
 
     /// Times each kernel as far as `stage`, or all the way. All the others run between two runs of one.
-    fn measure(&self, kernels: &[Entry], stage: Option<Stage>) -> Result<Vec<Sample>> {
+    fn measure(&self, kernels: &[Entry], stage: Option<Phase>) -> Result<Vec<Sample>> {
         let options = Options { profile: Profile::named(&self.target)?, ..Options::default() };
         let mut translator = Translator::default();
         let mut samples = vec![Sample { time: Duration::MAX, instructions: 0, words: 0 }; kernels.len()];

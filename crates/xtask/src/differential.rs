@@ -5,7 +5,7 @@ use std::num::NonZero;
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use shaderlift::target::{Dispatch, Faults};
-use shaderlift::{Options, Stage, Translator};
+use shaderlift::{Options, Phase, Translator};
 use shaderlift_testkit::random::{RandomKernel, random_options};
 use shaderlift_testkit::{Compiler, Gpu, Guest, has_subgroup_operation, interpret, validate};
 
@@ -84,13 +84,13 @@ impl Differential {
         let options = Options { nan_bits: false, fast_math: false, ..random_options(&mut rng) };
         if self.show {
             println!("; {guest}, {:?}\n{}", input.specialization, kernel.source);
-            for stage in [Stage::Lifted, Stage::Recovered] {
+            for stage in [Phase::Lifted, Phase::Recovered] {
                 println!("; {stage:?}\n{}", translator.ir(entry, &options, stage)?.module);
             }
         }
 
         let mut expected = input.clone();
-        interpret(translator, entry, &options, Stage::Lifted, &mut expected)?;
+        interpret(translator, entry, &options, Phase::Lifted, &mut expected)?;
         let compare = |run: &mut dyn FnMut(&mut Dispatch) -> Result<Faults>| {
             let mut found = input.clone();
             let faults = run(&mut found)?;
@@ -99,7 +99,7 @@ impl Differential {
             let difference = bytes.into_iter().position(|(found, expected)| found != expected);
             difference.map_or(Ok(()), |byte| Err(anyhow::anyhow!("word {} differs", byte / 4)))
         };
-        for stage in [Stage::Recovered, Stage::Lowered] {
+        for stage in [Phase::Recovered, Phase::Lowered] {
             compare(&mut |dispatch| interpret(translator, entry, &options, stage, dispatch))
                 .with_context(|| format!("{stage:?} for {} lanes", options.profile.subgroup_size))?;
         }

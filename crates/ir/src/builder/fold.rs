@@ -57,7 +57,7 @@ impl Builder {
                 Some(mask) => (mask == self.ty(a).scalar().ones()).then_some(Value::TRUE),
                 None => self.operand_of(Op::Ballot, a).map(|bit| self.known(bit)),
             },
-            Op::Place => self.with_operand(inst, 1, self.known_truth(b)),
+            Op::Place | Op::Through => self.with_operand(inst, 1, self.known_truth(b)),
             _ => None,
         }
     }
@@ -100,12 +100,13 @@ impl Builder {
         let first = inst.arg(0);
         match inst.op {
             Op::Load | Op::Store | Op::Atomic => {
-                let pointer = self.inst(first);
-                (pointer.op == Op::Place && self.known(pointer.arg(1)) == Value::FALSE).then(|| self.zero(inst.ty))
+                (self.known(self.inst(first).guard()?) == Value::FALSE).then(|| self.zero(inst.ty))
             }
             Op::Trap => (self.known(first) == Value::FALSE).then_some(Value::NONE),
             Op::Ballot => (first == Value::FALSE).then(|| self.zero(inst.ty)),
-            Op::Any | Op::FirstLane | Op::ReadLane | Op::Shuffle => first.is_constant().then_some(first),
+            Op::Any | Op::FirstLane | Op::ReadLane | Op::Shuffle | Op::QuadShuffle | Op::QuadAny => {
+                first.is_constant().then_some(first)
+            }
             _ => None,
         }
     }

@@ -170,6 +170,26 @@ impl Builder {
         self.emit(Inst::new(Op::Input, Type::I32, [input as u32, 0, 0]))
     }
 
+    /// A word of the draw's user data.
+    pub fn draw_word(&mut self, number: u32) -> Value {
+        self.emit(Inst::new(Op::DrawWord, Type::I32, [number, 0, 0]))
+    }
+
+    /// An [`Op::Through`] with these mode flags, from up to 15 words of descriptors and up to 15 of arguments.
+    pub fn through(&mut self, form: u32, mode: u8, descriptors: &[Value], guard: Value, arguments: &[Value]) -> Value {
+        let [descriptors, arguments] = [descriptors, arguments].map(|words| {
+            let mut list = [self.word(form); Type::MAX_COMPONENTS as usize];
+            list[1..].iter_mut().zip(words).for_each(|(slot, &word)| *slot = self.bitcast(Type::I32, word));
+            self.vector(&list[..1 + words.len()])
+        });
+        self.emit(Inst::of(Op::Through, Type::POINTER, [descriptors, guard, arguments]).with_mode(mode))
+    }
+
+    /// An [`Op::QuadShuffle`] of a word.
+    pub fn quad_shuffle(&mut self, word: Value, pattern: u8) -> Value {
+        self.emit(Inst::new(Op::QuadShuffle, Type::I32, [word.raw(), pattern.into(), 0]))
+    }
+
     /// The value of an extent.
     pub fn extent(&mut self, extent: Extent) -> Value {
         match extent {

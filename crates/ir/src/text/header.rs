@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::words::{Parsed, Words, integer};
-use crate::{Base, Buffer, Denormals, Extent, FloatControls, Header, Memory, MemoryId, Scalar};
+use crate::{Base, Buffer, Denormals, Extent, FloatControls, Header, Memory, MemoryId, Scalar, Stage};
 
 impl fmt::Display for Extent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -40,6 +40,9 @@ impl fmt::Display for Memory {
 impl fmt::Display for Header {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [x, y, z] = self.group_size;
+        if self.stage != Stage::Compute {
+            writeln!(f, "stage {}", self.stage.name())?;
+        }
         writeln!(f, "wave_size {}\ngroup_size {x}, {y}, {z}", self.wave_size)?;
         if self.maximal_reconvergence {
             writeln!(f, "maximal_reconvergence")?;
@@ -74,6 +77,10 @@ pub(super) fn memory_id(words: &mut Words, names: &[&str]) -> Parsed<MemoryId> {
 /// Reads one declaration into `header`.
 pub(super) fn declaration(header: &mut Header, words: &mut Words, memory_names: &[&str]) -> Parsed {
     match words.next() {
+        "stage" => {
+            header.stage =
+                words.read("a stage", |word| Stage::ALL.iter().copied().find(|stage| stage.name() == word))?
+        }
         "wave_size" => header.wave_size = words.number()?,
         "group_size" => header.group_size = [extent(words)?, extent(words)?, extent(words)?],
         "maximal_reconvergence" => header.maximal_reconvergence = true,

@@ -62,6 +62,9 @@ pub(super) fn check(module: &Module, inst: &Inst) -> Check {
                 };
                 to == Type::POINTER && [address, Type::BOOL].starts_with(&operands)
             }
+            (Op::Through, &[descriptors, Type::BOOL, arguments]) => {
+                to == Type::POINTER && [descriptors, arguments].iter().all(|ty| ty.scalar() == Scalar::I32)
+            }
             (Op::Load, &[Type::POINTER]) => return access(module, inst, to),
             (Op::Store, &[Type::POINTER, stored]) if to == Type::VOID => return access(module, inst, stored),
             (Op::Atomic, &[Type::POINTER, value, comparand]) if value == to => return atomic(module, inst, comparand),
@@ -98,6 +101,9 @@ fn memory(module: &Module, inst: &Inst) -> Check<Memory> {
 /// Checks that `user` may go through its pointer, and gives the pointer's operation.
 fn pointer(module: &Module, user: &Inst) -> Check<Op> {
     let pointer = module.inst(user.arg(0));
+    if pointer.op == Op::Through {
+        return Ok(pointer.op);
+    }
     ensure!(matches!(pointer.op, Op::Place | Op::Element), "the pointer is not a place or an element");
     let read_only = matches!(memory(module, &pointer)?, Memory::Buffer(buffer) if buffer.read_only);
     ensure!(user.op == Op::Load || !read_only, "the buffer is read-only");
@@ -108,7 +114,7 @@ fn access(module: &Module, inst: &Inst, ty: Type) -> Check {
     let bytes = inst.access().bytes(ty);
     ensure!(is_number(ty), "memory cannot hold a {ty}");
     ensure!(bytes == ty.bytes() || (ty == Type::I32 && bytes < 3), "only an i32 has a narrow form");
-    ensure!(pointer(module, inst)? == Op::Element || bytes <= 16, "a place moves at most four words");
+    ensure!(pointer(module, inst)? != Op::Place || bytes <= 16, "a place moves at most four words");
     Ok(())
 }
 

@@ -213,6 +213,7 @@ impl Traveller<Views> for IdleLane<'_> {
                 Memory::Private { .. } if self.candidate.is_whole_function() => number(FALSE),
                 _ => number(seen.number(b)),
             },
+            Op::Through => number(seen.number(b)),
             Op::Store | Op::Atomic => (seen.number(a) == FALSE).then_some(UNKNOWN)?,
             Op::Call => (inst.mode == Inst::PURE).then_some(UNKNOWN)?,
             // A trap that all lanes agree on is reported as long as one of them gets there.

@@ -77,7 +77,7 @@ impl SkippingLane<'_> {
                 State::Wrong => State::Wrong,
             },
             Op::Opaque => of(0),
-            Op::Place if of(1) == State::Is(false) => State::Is(false),
+            Op::Place | Op::Through if of(1) == State::Is(false) => State::Is(false),
             _ => return None,
         })
     }

@@ -72,7 +72,7 @@ impl Lanes {
 
     pub fn input(&self, b: &mut Builder, input: Input, copy: u32) -> Value {
         let axis = match input {
-            Input::GroupX | Input::GroupY | Input::GroupZ => return b.input(input),
+            Input::GroupX | Input::GroupY | Input::GroupZ | Input::Helper => return b.input(input),
             Input::Lane => return self.lane(b, copy),
             Input::LocalIndex => return self.local_index(b, copy),
             Input::Wave => {

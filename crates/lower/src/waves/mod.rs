@@ -125,7 +125,7 @@ impl Waves {
 }
 
 /// Whether a module needs its waves, and whether it needs lane numbers.
-fn needs(module: &Module, live: &Liveness) -> (bool, bool) {
+pub fn needs(module: &Module, live: &Liveness) -> (bool, bool) {
     let (mut wave, mut lane) = (false, false);
     for (_, inst) in module.insts().iter().enumerate().filter(|&(position, _)| live.is_live(Value::at(position))) {
         match inst.op {

@@ -3,7 +3,6 @@
 //! It looks at one path to each instruction, so its answers are guesses, which the lifted code checks.
 
 use crate::instruction::Instruction;
-use crate::layout::IMAGE_ADDRESS;
 use crate::object::Image;
 use crate::operand::Operand;
 use crate::table::{Flags, Kind, Meaning, Space};
@@ -94,7 +93,7 @@ impl Tracker {
         let source = |slot| self.source(inst, slot);
         match (inst.row.meaning, inst.row.name) {
             (Meaning::Move, _) => source(0),
-            (Meaning::Jump, _) | (_, "s_getpc_b64") => Some(IMAGE_ADDRESS + u64::from(inst.end())),
+            (Meaning::Jump, _) | (_, "s_getpc_b64") => Some(image.address_of(inst.end())),
             (_, "s_add_u32" | "s_addc_u32") => Some(source(0)? + source(1)? + source(2)?),
             (_, "s_sub_u32" | "s_subb_u32") => Some(source(0)?.wrapping_sub(source(1)? + source(2)?)),
             (_, "v_readlane_b32") => {

@@ -14,7 +14,6 @@ use crate::Cause;
 use crate::decode::Decoder;
 use crate::error::Fault;
 use crate::instruction::Instruction;
-use crate::layout::IMAGE_ADDRESS;
 use crate::object::Image;
 use crate::operand::Operand;
 use crate::table::{Flags, Meaning};
@@ -277,7 +276,7 @@ impl Graph {
         let target = match inst.label() {
             Some(target) => Some(target),
             None if !search.tracks_constants => return Err(Cause::UnresolvedJump),
-            None => self.constants.pair(inst.sources[0]).map(|address| address.wrapping_sub(IMAGE_ADDRESS) as i64),
+            None => self.constants.pair(inst.sources[0]).map(|address| search.image.offset_of(address) as i64),
         };
         let is_call = inst.destination != Operand::NULL;
         let Frame { depth, return_offset, .. } = self.frames[frame as usize];
@@ -290,7 +289,9 @@ impl Graph {
             self.frames[frame as usize].resume = RETURN;
             return Ok(());
         }
-        let target = in_code(search.image, target.ok_or(Cause::UnresolvedJump)?)?;
+        // A shader's second piece is reached by an address in user data.
+        let next = search.image.next.map(|(start, _)| start).filter(|&start| inst.offset < start);
+        let target = in_code(search.image, target.or(next.map(i64::from)).ok_or(Cause::UnresolvedJump)?)?;
         if !is_call {
             self.follow(Edge::Taken, position, target, frame);
             return Ok(());

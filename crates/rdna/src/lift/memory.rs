@@ -9,7 +9,7 @@ use super::operands::extract;
 use crate::layout::*;
 use crate::operand::Operand;
 use crate::table::{Flags, Kind, Meaning, Space};
-use crate::{Cause, ParameterKind};
+use crate::{Cause, Kernel, ParameterKind};
 
 /// The descriptor that a wave gets for scratch memory: swizzled, at address zero, and adding the lane's number.
 pub const SCRATCH_DESCRIPTOR: [u32; 4] = [0, 0x8000_0000, u32::MAX, 0x31c1_6000];
@@ -28,8 +28,8 @@ pub struct Memories {
 }
 
 impl Wave<'_> {
-    pub(super) fn declare_memories(&mut self) {
-        let (kernel, header) = (self.kernel, self.b.header_mut());
+    pub(super) fn declare_memories(&mut self, kernel: &Kernel) {
+        let header = self.b.header_mut();
         header.add_memory(Memory::Guest);
         let mut add = |binding, base, least_bytes, read_only| {
             header.add_memory(Memory::Buffer(Buffer { binding, base, least_bytes, read_only }));
@@ -43,26 +43,29 @@ impl Wave<'_> {
     }
 
     fn has_shared(&self) -> bool {
-        self.kernel.shared_bytes > 0 || self.kernel.has_dynamic_shared()
+        self.setup.shared_bytes > 0 || self.setup.kernel().is_some_and(Kernel::has_dynamic_shared)
     }
 
     fn shared(&mut self) -> MemoryId {
         *self.memories.shared.get_or_insert_with(|| {
-            let words = match self.kernel.has_dynamic_shared() {
+            let words = match self.setup.kernel().is_some_and(Kernel::has_dynamic_shared) {
                 true => Extent::Specialized(SHARED_WORDS_ID),
-                false => Extent::Fixed(self.kernel.shared_bytes.div_ceil(4).max(1)),
+                false => Extent::Fixed(self.setup.shared_bytes.div_ceil(4).max(1)),
             };
             self.b.header_mut().add_memory(Memory::Shared { words })
         })
     }
 
     fn private(&mut self) -> MemoryId {
-        let words = self.kernel.private_bytes.div_ceil(4).max(1);
+        let words = self.setup.private_bytes.div_ceil(4).max(1);
         *self.memories.private.get_or_insert_with(|| self.b.header_mut().add_memory(Memory::Private { words }))
     }
 
     /// The number of lanes in the whole dispatch along an axis.
     pub(super) fn grid_size(&mut self, axis: u32) -> Value {
+        if self.setup.kernel().is_none() {
+            return self.refuse(Cause::NeedsResources);
+        }
         let offset = self.word(GRID_SIZE_OFFSET + 4 * axis);
         let pointer = self.place(ARGUMENTS, offset, Value::TRUE);
         self.b.load(Type::I32, Access::INVARIANT, pointer)
@@ -70,7 +73,7 @@ impl Wave<'_> {
 
     pub(super) fn global_share(&mut self) -> MemoryId {
         let buffer = Buffer {
-            binding: self.kernel.gds_binding(),
+            binding: self.setup.kernel().map_or(GDS_BINDING, Kernel::gds_binding),
             base: Base::None,
             least_bytes: GDS_BUFFER_BYTES,
             read_only: false,
@@ -138,7 +141,7 @@ impl Wave<'_> {
         let is_other = self.ine_with(kind, SCRATCH_DESCRIPTOR[3].into());
         let origin = self.b.inst(self.operand_of(Op::High, kind).unwrap_or(kind));
         let is_hidden = matches!(origin.op, Op::Param | Op::Result | Op::ReadLane);
-        let may_be_scratch = is_other == Value::FALSE || (is_hidden && self.kernel.private_bytes > 0);
+        let may_be_scratch = is_other == Value::FALSE || (is_hidden && self.setup.private_bytes > 0);
         if !may_be_scratch || inst.buffer_addressing().0 || inst.reports_status() {
             return self.refuse(Cause::NeedsResources);
         }
@@ -158,7 +161,7 @@ impl Wave<'_> {
         let is_atomic = !matches!(inst.row.meaning, Meaning::Load(_) | Meaning::Store(_));
         let windows = [
             (SHARED_APERTURE, self.has_shared().then(|| self.shared())),
-            (PRIVATE_APERTURE, (self.kernel.private_bytes > 0 && !is_atomic).then(|| self.private())),
+            (PRIVATE_APERTURE, (self.setup.private_bytes > 0 && !is_atomic).then(|| self.private())),
         ];
         let mut found = [None; 2];
         for ((aperture, memory), found) in windows.into_iter().zip(&mut found) {
@@ -252,7 +255,7 @@ impl Wave<'_> {
         for first in (0..words).step_by(4) {
             let address = self.iadd_with(address, offset.wrapping_add(4 * u64::from(first)));
             let pointer = self.place(GUEST, address, Value::TRUE);
-            let loaded = self.b.load(Type::words(words.min(4)), self.access(Kind::B32), pointer);
+            let loaded = self.b.load(Type::words(words.min(4)), self.scalar_access(), pointer);
             self.write_loaded(inst.destination.plus(first), loaded);
         }
     }
@@ -261,7 +264,8 @@ impl Wave<'_> {
     fn load_fixed(&mut self, address: u64, words: u32) -> bool {
         let (image, offset) = (self.image, address.wrapping_sub(ARGUMENTS_ADDRESS));
         let constant = |word: u32| image.constant_word(address.wrapping_add(4 * u64::from(word)));
-        let is_argument = offset <= u64::from(self.kernel.arguments_bytes - 4 * words);
+        let is_argument =
+            self.setup.kernel().is_some_and(|kernel| offset <= u64::from(kernel.arguments_bytes - 4 * words));
         if !is_argument && !(0..words).all(|word| constant(word).is_some()) {
             return false;
         }
@@ -277,7 +281,7 @@ impl Wave<'_> {
 
     /// Pointers come out as their buffers' addresses, which is what lowering traces accesses back to.
     fn argument_word(&mut self, offset: u32) -> Value {
-        let arguments = self.kernel.arguments();
+        let arguments = self.setup.kernel().map_or(&[][..], Kernel::arguments);
         let before = &arguments[..arguments.partition_point(|argument| argument.offset <= offset)];
         let argument = before.last().filter(|argument| offset < argument.offset + argument.size);
         if let Some(pointer) = argument.filter(|argument| argument.kind == ParameterKind::Buffer) {
@@ -291,6 +295,12 @@ impl Wave<'_> {
             Some(local) => self.and_with(word, local.alignment.wrapping_neg().into()),
             None => word,
         }
+    }
+
+    /// The scalar cache does not see what a draw itself writes. Kernels' runtimes promise less, so theirs stay in order.
+    pub(super) fn scalar_access(&self) -> Access {
+        let access = self.access(Kind::B32);
+        if access == Access::PLAIN && self.setup.kernel().is_none() { Access::INVARIANT } else { access }
     }
 
     fn access(&self, kind: Kind) -> Access {

@@ -20,6 +20,7 @@ mod operands;
 mod registers;
 pub mod relative;
 pub mod rendezvous;
+mod shader;
 mod start;
 pub mod system;
 
@@ -34,7 +35,8 @@ use crate::graph::{Graph, KnownMode, MAX_INSTRUCTIONS};
 use crate::instruction::Instruction;
 use crate::object::Image;
 use crate::table::Meaning;
-use crate::{Cause, CodeObject, Error, Kernel, hardware};
+use crate::{Cause, CodeObject, Error, Kernel, Shader, hardware};
+pub use shader::Fill;
 
 /// A few guest instructions stand for hundreds of operations, so the size of the result has a limit too.
 const MAX_OPERATIONS: usize = 1 << 25;
@@ -47,6 +49,32 @@ pub struct Lifter {
     loops: loops::Loops,
     registers: registers::Registers,
     helpers: Helpers<division::Helper>,
+    /// The code of the last shader.
+    image: Image,
+}
+
+/// What is being lifted.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Kernel(&'a Kernel),
+    Shader(&'a Shader, Fill),
+}
+
+/// What kernels and shaders both state.
+#[derive(Clone, Copy)]
+struct Setup<'a> {
+    source: Source<'a>,
+    entry: u32,
+    /// The stage's `RSRC1` and `RSRC2`.
+    resources: [u32; 2],
+    shared_bytes: u32,
+    private_bytes: u32,
+}
+
+impl<'a> Setup<'a> {
+    fn kernel(&self) -> Option<&'a Kernel> {
+        if let Source::Kernel(kernel) = self.source { Some(kernel) } else { None }
+    }
 }
 
 impl Lifter {
@@ -55,12 +83,32 @@ impl Lifter {
     /// Those are the instructions that can be reached from the entry, with a function counted once for each call of it.
     pub fn lift(&mut self, object: &CodeObject, kernel: &Kernel, b: &mut Builder) -> Result<u32, Error> {
         let decoder = Decoder { chip: object.chip(), wave_size: kernel.wave_size() };
-        self.run(&object.image, decoder, kernel, b).map_err(|fault| fault.describe(&object.image, decoder))
+        let &Kernel { entry, resources, shared_bytes, private_bytes, .. } = kernel;
+        let setup = Setup { source: Source::Kernel(kernel), entry, resources, shared_bytes, private_bytes };
+        self.run(&object.image, decoder, setup, b).map_err(|fault| fault.describe(&object.image, decoder))
     }
 
-    fn run(&mut self, image: &Image, decoder: Decoder, kernel: &Kernel, b: &mut Builder) -> Result<u32, Fault> {
-        let mode = hardware::initial_mode(kernel.resources[0]);
-        self.graph.build(image, decoder, kernel.entry, mode)?;
+    /// As [`lift`](Self::lift), for a shader. Offsets in its second piece count on from the end of the first.
+    pub fn lift_shader(&mut self, shader: &Shader, fill: Fill, b: &mut Builder) -> Result<u32, Error> {
+        shader.check()?;
+        let decoder = Decoder { chip: shader.chip, wave_size: shader.wave_size };
+        let setup = Setup {
+            source: Source::Shader(shader, fill),
+            entry: 0,
+            resources: shader.resources(),
+            shared_bytes: shader.shared_bytes(),
+            private_bytes: shader.scratch_bytes,
+        };
+        let mut image = std::mem::take(&mut self.image);
+        image.load_shader(shader);
+        let count = self.run(&image, decoder, setup, b).map_err(|fault| fault.describe(&image, decoder));
+        self.image = image;
+        count
+    }
+
+    fn run(&mut self, image: &Image, decoder: Decoder, setup: Setup, b: &mut Builder) -> Result<u32, Fault> {
+        let mode = hardware::initial_mode(setup.resources[0]);
+        self.graph.build(image, decoder, setup.entry, mode)?;
         let graph = &self.graph;
         let steps = self.structurizer.run(&graph.terminators).map_err(|too_deep| Fault {
             offset: graph.instructions
@@ -72,14 +120,14 @@ impl Lifter {
 
         b.start();
         b.begin_function(FunctionId::ENTRY, Type::VOID);
-        b.set_origin(kernel.entry);
+        b.set_origin(setup.entry);
         self.helpers.clear();
         let mut wave = Wave {
             b,
             registers: &mut self.registers,
             helpers: &mut self.helpers,
             image,
-            kernel,
+            setup,
             size: decoder.wave_size,
             inst: &graph.instructions[0],
             mode: KnownMode::exactly(mode),
@@ -103,7 +151,7 @@ pub struct Wave<'a> {
     registers: &'a mut registers::Registers,
     helpers: &'a mut Helpers<division::Helper>,
     image: &'a Image,
-    kernel: &'a Kernel,
+    setup: Setup<'a>,
     /// The number of lanes.
     size: u32,
     inst: &'a Instruction,

@@ -16,7 +16,7 @@ use crate::table::Kind;
 impl Wave<'_> {
     /// The registers from `first` to the end of those that the wave has, each with its distance.
     fn reachable(&self, first: Operand) -> impl Iterator<Item = (u64, Operand)> + use<> {
-        let vectors = (field(self.kernel.resources[0], 0, 6) + 1) * (256 / self.size);
+        let vectors = (field(self.setup.resources[0], 0, 6) + 1) * (256 / self.size);
         let end = if first.is_vector() { Operand::V0.0 + vectors.min(256) as u16 } else { Operand::VCC.0 };
         (0..).zip((first.0..end).map(Operand))
     }

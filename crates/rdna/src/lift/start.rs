@@ -1,35 +1,39 @@
 //! The state in which a wave starts, as the kernel's descriptor asks for it.
 
-use shaderlift_ir::{Extent, Input, Inst, Op, Type, Value};
+use shaderlift_ir::{Extent, Input, Value};
 use shaderlift_target::host::GROUP_SIZE_IDS;
 
-use super::Wave;
 use super::memory::SCRATCH_DESCRIPTOR;
 use super::registers::MODE;
+use super::{Source, Wave};
+use crate::Kernel;
 use crate::instruction::{bit, field};
 use crate::layout::{ARGUMENTS_ADDRESS, KERNARG_OFFSET};
 use crate::operand::Operand;
 
 impl Wave<'_> {
     pub(super) fn start(&mut self, spills: &[(Operand, u64)]) {
-        let header = self.b.header_mut();
-        header.wave_size = self.size;
-        header.group_size = match self.kernel.required_group_size() {
+        self.b.header_mut().wave_size = self.size;
+        self.registers.reset(self.b, self.size, spills);
+        self.registers.variables.set(MODE, self.b.word(self.mode.bits));
+        match self.setup.source {
+            Source::Kernel(kernel) => self.start_kernel(kernel),
+            Source::Shader(shader, fill) => self.start_shader(shader, fill),
+        }
+    }
+
+    fn start_kernel(&mut self, kernel: &Kernel) {
+        self.b.header_mut().group_size = match kernel.required_group_size() {
             Some(size) => size.map(Extent::Fixed),
             None => GROUP_SIZE_IDS.map(Extent::Specialized),
         };
-        self.declare_memories();
-        self.registers.reset(self.b, self.size, spills);
-        self.registers.variables.set(MODE, self.b.word(self.mode.bits));
-
-        let launched = self.emit(Inst::new(Op::Launched, Type::BOOL, [0; 3]));
-        let exec = self.ballot(launched);
-        self.write(Operand::EXEC, exec);
-        self.set_user_registers();
+        self.declare_memories(kernel);
+        self.enable_launched_lanes();
+        self.set_user_registers(kernel);
         self.set_system_registers();
     }
 
-    fn set_user_registers(&mut self) {
+    fn set_user_registers(&mut self, kernel: &Kernel) {
         const PACKET: u32 = ARGUMENTS_ADDRESS as u32;
         // In order: scratch descriptor, dispatch packet, queue, arguments, dispatch id, flat scratch, scratch size.
         let offered: [&[u32]; 7] = [
@@ -39,9 +43,9 @@ impl Wave<'_> {
             &[PACKET + KERNARG_OFFSET, 0],
             &[0, 0],
             &[0, 0],
-            &[self.kernel.private_bytes],
+            &[kernel.private_bytes],
         ];
-        let properties = self.kernel.properties;
+        let properties = kernel.properties;
         let words = (0..).zip(offered).filter(|&(position, _)| bit(properties, position)).flat_map(|(_, words)| words);
         for (register, &bits) in (0..).map(Operand).zip(words) {
             let value = self.word(bits);
@@ -50,8 +54,8 @@ impl Wave<'_> {
     }
 
     /// The wave's offset in scratch memory follows these, and is zero.
-    fn set_system_registers(&mut self) {
-        let resources = self.kernel.resources[1];
+    pub(super) fn set_system_registers(&mut self) {
+        let resources = self.setup.resources[1];
         let mut next = Operand(field(resources, 1, 5) as u16);
         for (position, input) in (7..).zip([Input::GroupX, Input::GroupY, Input::GroupZ]) {
             if bit(resources, position) {

@@ -7,7 +7,7 @@ use super::registers::CLOCK;
 use crate::Cause;
 use crate::hardware::{self, Field};
 use crate::instruction::Instruction;
-use crate::layout::{IMAGE_ADDRESS, PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::layout::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::operand::Operand;
 use crate::table::{Condition, Kind, Meaning, Space};
 
@@ -26,15 +26,16 @@ pub fn may_publish(code: &[Instruction]) -> bool {
 impl Wave<'_> {
     /// The guest address of the next instruction.
     pub fn next_address(&mut self) -> Value {
-        self.b.constant(Type::I64, IMAGE_ADDRESS + u64::from(self.inst.end()))
+        self.b.constant(Type::I64, self.image.address_of(self.inst.end()))
     }
 
     /// The graph has made the jump already. This checks its guess, and leaves the return address.
     pub(super) fn jump(&mut self, assumed_target: u32) {
         let inst = self.inst;
-        if inst.label().is_none() {
+        // The host vouches for the second piece, so that the module does not depend on where that is.
+        if inst.label().is_none() && self.image.next.is_none_or(|(start, _)| start != assumed_target) {
             let target = self.read(inst.sources[0], Kind::B64);
-            let is_elsewhere = self.ine_with(target, IMAGE_ADDRESS + u64::from(assumed_target));
+            let is_elsewhere = self.b.ine_with(target, self.image.address_of(assumed_target));
             self.trap(is_elsewhere, inst.offset);
         }
         if inst.destination != Operand::NULL {

@@ -7,8 +7,8 @@ use object::elf::{self, ProgramHeader64, Rela64};
 use object::read::elf::{ProgramHeader, Sym};
 
 use super::{Symbols, check_length, check_size};
-use crate::ObjectError;
 use crate::layout::{IMAGE_ADDRESS, MAX_IMAGE_BYTES};
+use crate::{ObjectError, Shader};
 
 const R_AMDGPU_NONE: u32 = 0;
 const R_AMDGPU_ABS32_LO: u32 = 1;
@@ -17,10 +17,14 @@ const R_AMDGPU_ABS64: u32 = 3;
 const R_AMDGPU_ABS32: u32 = 6;
 const R_AMDGPU_RELATIVE64: u32 = 13;
 
-/// A code object's segments, loaded at [`IMAGE_ADDRESS`].
+/// A code object's segments, loaded at [`IMAGE_ADDRESS`], or a shader's pieces of code one after the other.
 #[derive(Clone, Debug, Default)]
 pub struct Image {
     pub bytes: Vec<u8>,
+    /// The guest address of the first byte.
+    pub address: u64,
+    /// The offset and guest address of a shader's second piece.
+    pub next: Option<(u32, u64)>,
     /// The offsets of its instructions.
     pub code: Range<u32>,
     /// The offsets of the data that kernels may write.
@@ -36,7 +40,7 @@ impl Image {
         let of_type = |kind| segments.iter().filter(move |segment| segment.p_type(LE) == kind);
         // Only the loader writes the segment that holds the table of addresses.
         let relocated = of_type(elf::PT_GNU_RELRO).next().map(|segment| (segment.p_vaddr(LE), segment.p_memsz(LE)));
-        let mut image = Self::default();
+        let mut image = Self { address: IMAGE_ADDRESS, ..Self::default() };
         for segment in of_type(elf::PT_LOAD) {
             let (offset, stored) = segment.file_range(LE);
             check_length(file, "segment", offset, stored)?;
@@ -57,6 +61,33 @@ impl Image {
             }
         }
         Ok(image)
+    }
+
+    /// Takes the code of a shader, reusing the buffer.
+    pub fn load_shader(&mut self, shader: &Shader) {
+        let whole_words = |bytes: &'_ [u8]| bytes.len() & !3;
+        self.bytes.clear();
+        self.bytes.extend_from_slice(&shader.code.bytes[..whole_words(&shader.code.bytes)]);
+        self.next = shader.next.as_ref().map(|next| (self.bytes.len() as u32, next.address));
+        self.bytes.extend_from_slice(shader.next.as_ref().map_or(&[], |next| &next.bytes[..whole_words(&next.bytes)]));
+        (self.address, self.code) = (shader.code.address, 0..self.bytes.len() as u32);
+    }
+
+    /// The guest address of an offset.
+    pub fn address_of(&self, offset: u32) -> u64 {
+        let (start, address) = self.next.filter(|next| offset >= next.0).unwrap_or((0, self.address));
+        address.wrapping_add((offset - start).into())
+    }
+
+    /// The offset of a guest address, which may lie outside the image.
+    pub fn offset_of(&self, address: u64) -> u64 {
+        let in_first = address.wrapping_sub(self.address);
+        match self.next {
+            Some((start, next)) if in_first >= start.into() => {
+                address.checked_sub(next).map_or(u64::MAX, |offset| offset.saturating_add(start.into()))
+            }
+            _ => in_first,
+        }
     }
 
     pub(super) fn relocate(&mut self, relocations: &[Rela64<LE>], symbols: &Symbols) -> Result<(), ObjectError> {
@@ -92,7 +123,7 @@ impl Image {
 
     /// The word at a guest address, if it is in the image and no kernel can change it.
     pub fn constant_word(&self, address: u64) -> Option<u32> {
-        let offset = address.checked_sub(IMAGE_ADDRESS)?;
+        let offset = self.offset_of(address);
         let word = u32::from_le_bytes(*self.read(offset)?);
         (offset + 4 <= self.writable.start.into() || offset >= self.writable.end.into()).then_some(word)
     }

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use libtest_mimic::{Arguments, Trial};
 use shaderlift::ir::Scalar;
 use shaderlift::target::{Dispatch, Faults, Feature, Features, Profile};
-use shaderlift::{Entry, Options, Stage, Translation, Translator};
+use shaderlift::{Entry, Options, Phase, Translation, Translator};
 use shaderlift_testkit::random::random_options;
 use shaderlift_testkit::{Gpu, Guest, has_subgroup_operation, interpret, validate};
 
@@ -98,14 +98,14 @@ impl Test<'_> {
         if self.script.runs.is_empty() {
             return self.refused();
         }
-        self.interpret(&Options::default(), Stage::Lifted).context("as lifted")?;
+        self.interpret(&Options::default(), Phase::Lifted).context("as lifted")?;
         let sized = |name, subgroup_size| Ok(Host::new(name, Profile { subgroup_size, ..Profile::named(name)? }));
         let built_in =
             ["full", "minimal"].into_iter().flat_map(|name| [4, 8, 16, 32, 64].map(|size| sized(name, size)));
         let mut hosts = built_in.collect::<Result<Vec<_>>>()?;
         hosts.extend(self.poorer_than(&Host::new("full", Profile::full())));
         for Host { name, options } in hosts {
-            self.if_accepted(&options, &self.script.checks, |test| test.interpret(&options, Stage::Lowered))
+            self.if_accepted(&options, &self.script.checks, |test| test.interpret(&options, Phase::Lowered))
                 .context(name)?;
         }
         self.poorer_hosts_get_other_modules()
@@ -117,7 +117,7 @@ impl Test<'_> {
         let mut rng = fastrand::Rng::with_seed(seed.finish());
         for _ in 0..env::var("SHADERLIFT_TEST_PROFILES").map_or(Ok(RANDOM_PROFILES), |count| count.parse())? {
             let options = random_options(&mut rng);
-            self.if_accepted(&options, &[], |test| test.interpret(&options, Stage::Lowered))
+            self.if_accepted(&options, &[], |test| test.interpret(&options, Phase::Lowered))
                 .with_context(|| format!("{options:?}"))?;
         }
         Ok(())
@@ -155,9 +155,9 @@ impl Test<'_> {
         Ok(())
     }
 
-    fn interpret(&mut self, options: &Options, stage: Stage) -> Result<()> {
+    fn interpret(&mut self, options: &Options, stage: Phase) -> Result<()> {
         let entry = self.entry;
-        let lifted = self.translator.ir(entry, options, Stage::Lifted)?.module;
+        let lifted = self.translator.ir(entry, options, Phase::Lifted)?.module;
         let has_floats = [Scalar::F16, Scalar::F32, Scalar::F64].into_iter().any(|float| lifted.uses_scalar(float));
         let is_exact = !(options.fast_math && has_floats);
         self.each_run(is_exact, |translator, dispatch| interpret(translator, entry, options, stage, dispatch))

@@ -10,7 +10,7 @@ use clap::builder::PossibleValuesParser;
 use serde::{Deserialize, Serialize};
 use shaderlift::rdna::{self, CodeObject, Kernel, Launch, ParameterKind};
 use shaderlift::target::{Dispatch, Profile};
-use shaderlift::{Entry, Options, Program, Stage, Translator};
+use shaderlift::{Entry, Options, Phase, Program, Translator};
 use shaderlift_testkit::{Gpu, has_subgroup_operation, interpret, trace, validate};
 
 use super::guest_code;
@@ -152,9 +152,9 @@ impl<'a> Checker<'a> {
                 outcome.executed = guest_code::opcodes_around(&object.disassemble(None)?, &offsets);
                 faults
             }
-            Check::Lifted => interpret(translator, entry, &options, Stage::Lifted, &mut dispatch)?,
-            Check::Recovered => interpret(translator, entry, &options, Stage::Recovered, &mut dispatch)?,
-            Check::Lowered => interpret(translator, entry, &options, Stage::Lowered, &mut dispatch)?,
+            Check::Lifted => interpret(translator, entry, &options, Phase::Lifted, &mut dispatch)?,
+            Check::Recovered => interpret(translator, entry, &options, Phase::Recovered, &mut dispatch)?,
+            Check::Lowered => interpret(translator, entry, &options, Phase::Lowered, &mut dispatch)?,
             Check::Valid => {
                 let counts = guest_code::diverges_without_crossing_lanes(&object.disassemble(Some(&case.kernel))?);
                 let translation = translator.translate(entry, &options)?;

@@ -14,7 +14,7 @@ use clap::ValueEnum;
 use fastrand::Rng;
 use shaderlift::rdna::{self, Chip, Flags, Kind, Opcode, Space, Status};
 use shaderlift::target::{Dispatch, Faults, FloatFeatures, Profile};
-use shaderlift::{Options, Stage, Translator};
+use shaderlift::{Options, Phase, Translator};
 use shaderlift_testkit::random::random_options;
 use shaderlift_testkit::{Compiler, Gpu, Guest, interpret, validate};
 
@@ -158,7 +158,7 @@ impl Opcodes {
             ensure!(faults.is_empty(), "{faults:x?}");
             Ok(dispatch)
         };
-        let wanted = run(&mut |dispatch| interpret(translator, entry, &Options::default(), Stage::Lifted, dispatch))?;
+        let wanted = run(&mut |dispatch| interpret(translator, entry, &Options::default(), Phase::Lifted, dispatch))?;
 
         let mut failures = Vec::new();
         for (round, &target) in self.target.iter().enumerate() {
@@ -174,7 +174,7 @@ impl Opcodes {
                 }
                 match gpu {
                     Some(gpu) => Ok(gpu.run(translator, entry, &options, dispatch)?.0),
-                    None => interpret(translator, entry, &options, Stage::Lowered, dispatch),
+                    None => interpret(translator, entry, &options, Phase::Lowered, dispatch),
                 }
             });
             let found = found.context(name.clone())?;
