@@ -73,6 +73,7 @@ impl Storage {
         for (&memory, &start) in program.module.header.memories.iter().zip(&program.private_starts) {
             let space = match memory {
                 Memory::Guest => Ok(Space::Guest),
+                Memory::Image(_) | Memory::Sampler { .. } => Err("the interpreter has no images".into()),
                 Memory::Device => Ok(Space::Device),
                 Memory::Private { words } => Ok(Space::Private(start..start + 4 * words as usize)),
                 Memory::Shared { words } => program.extent(words).and_then(|words| storage.add_shared(words)),

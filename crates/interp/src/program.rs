@@ -84,7 +84,7 @@ impl<'a> Program<'a> {
                     true
                 }
                 // An access reads its pointer's operands itself, and edges write merges.
-                Op::Place | Op::Element | Op::Param | Op::Result | Op::Argument | Op::Nop => false,
+                Op::With | Op::Place | Op::Element | Op::Param | Op::Result | Op::Argument | Op::Nop => false,
                 op => is_live || op.class() == Class::Control,
             };
             if is_live && !matches!(inst.ty, Type::VOID | Type::POINTER) {

@@ -32,6 +32,15 @@ pub enum Memory {
     },
     /// A storage buffer. Two buffers may be the same memory.
     Buffer(Buffer),
+    /// An image, or a heap of them.
+    Image(crate::Image),
+    /// A sampler, or a heap of them.
+    Sampler {
+        /// The binding number.
+        binding: u32,
+        /// As [`Image::is_heap`](crate::Image::is_heap).
+        is_heap: bool,
+    },
 }
 
 /// A storage buffer that the host binds.

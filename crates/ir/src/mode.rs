@@ -23,6 +23,8 @@ macro_rules! named {
     };
 }
 
+pub(crate) use named;
+
 named! {
     /// The direction in which an inexact result is rounded.
     Rounding {

@@ -77,6 +77,8 @@ pub struct Header {
     pub maximal_reconvergence: bool,
     /// The lanes of a wave never drift apart on the host, so a `wave_barrier` need only order accesses.
     pub lockstep_waves: bool,
+    /// No fetch, write or atomic operation leaves its image, so the host need not check.
+    pub images_in_range: bool,
     /// The number of lanes in a group along each axis.
     pub group_size: [Extent; 3],
     /// The controls for `f16`, `f32` and `f64`.
@@ -92,6 +94,7 @@ impl Default for Header {
             wave_size: 32,
             maximal_reconvergence: false,
             lockstep_waves: false,
+            images_in_range: false,
             group_size: [Extent::Fixed(1); 3],
             float_controls: Default::default(),
             memories: Vec::new(),
@@ -104,6 +107,12 @@ impl Header {
     pub fn add_memory(&mut self, memory: Memory) -> MemoryId {
         self.memories.push(memory);
         MemoryId(self.memories.len() as u32 - 1)
+    }
+
+    /// The id of a memory, which is declared if it is new.
+    pub fn declare(&mut self, memory: Memory) -> MemoryId {
+        let found = self.memories.iter().position(|other| *other == memory);
+        found.map_or_else(|| self.add_memory(memory), |position| MemoryId(position as u32))
     }
 
     /// The memory with this id.

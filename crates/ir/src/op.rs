@@ -63,6 +63,10 @@ pub enum Immediate {
     Relation,
     /// An [`Input`](crate::Input).
     Input,
+    /// An [`ImageOperand`](crate::ImageOperand).
+    ImageOperand,
+    /// An [`ImageRead`](crate::ImageRead).
+    ImageRead,
     /// A [`MemoryId`](crate::MemoryId).
     Memory,
     /// A [`FunctionId`](crate::FunctionId).
@@ -339,6 +343,15 @@ operations! {
     Barrier "barrier" (0) Effect Fixed(&[], Type::VOID);
     /// Where the `bool` is true, tells the host that the guest trapped at this code offset.
     Trap "trap" (1, Number) Effect Fixed(&[Type::BOOL], Type::VOID);
+
+    /// A pointer to an image (first) with one more operand (second).
+    With "with" (2, ImageOperand) Pure Special;
+    /// Reads an image, or asks about it.
+    ImageRead "image_read" (1, ImageRead) Read Special;
+    /// Writes four components, unless the texel is outside the image. Integers must be in the format's range.
+    ImageWrite "image_write" (2) Effect Special;
+    /// As `atomic`, on the bits of a texel. Outside the image it changes nothing, and gives zero.
+    ImageAtomic "image_atomic" <Atomic> (3) Effect Special;
 
     /// Waits for the wave's running lanes, and orders their accesses.
     WaveBarrier "wave_barrier" (0) Effect Fixed(&[], Type::VOID);

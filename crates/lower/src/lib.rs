@@ -4,6 +4,7 @@
 
 mod exits;
 mod floats;
+mod images;
 mod lockstep;
 mod memory;
 mod narrow;
@@ -103,6 +104,7 @@ impl Lowerer {
     /// Rewrites what the device lacks in terms of what it has. Says how waves are laid out, if the module needs them.
     pub fn lower(&mut self, profile: &Profile, options: Options) -> Result<Option<WaveLayout>, Error> {
         let workspace = &mut self.workspace;
+        images::run(workspace, profile);
         let layout = self.waves.run(workspace, profile)?;
         self.memory.run(workspace, profile, options)?;
         self.floats.run(workspace, profile, options)?;

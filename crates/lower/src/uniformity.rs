@@ -74,7 +74,7 @@ impl Uniformity {
             Op::And | Op::Or | Op::Xor | Op::Not | Op::Select => operands,
             Op::Ballot => MASK,
             Op::Any | Op::FirstLane | Op::ReadLane => 0,
-            Op::Launched | Op::LaneBit | Op::Atomic => DIVERGENT,
+            Op::Launched | Op::LaneBit | Op::Atomic | Op::ImageAtomic => DIVERGENT,
             Op::Input => match Input::ALL[inst.immediate() as usize] {
                 Input::GroupX | Input::GroupY | Input::GroupZ | Input::Wave => 0,
                 _ => DIVERGENT,

@@ -1,6 +1,6 @@
 //! Ids, and what is declared outside functions: types, constants, variables and decorations, each on first use.
 
-use shaderlift_ir::{Module, Scalar, Type, Value};
+use shaderlift_ir::{ImageShape, Module, Scalar, Texel, Type, Value};
 
 use crate::Id;
 use crate::grammar::{Decoration, Opcode, StorageClass};
@@ -26,6 +26,15 @@ pub enum Key {
     Specialized(u32),
     /// The scalar constant of a type that the writer itself needs.
     Literal(Type, u64),
+    /// The type of an image, with the format of a storage image.
+    Image(ImageShape, Texel, Option<u8>),
+    /// An image of a type together with a sampler.
+    SampledImage(Id),
+    Sampler,
+    /// An array of any length of images or samplers of a type.
+    Heap(Id),
+    /// Signed words, so many of them.
+    Signed(u32),
     GlslInstructions,
 }
 

@@ -46,6 +46,25 @@ pub enum Opcode {
     Variable = 59,
     Load = 61,
     Store = 62,
+    TypeImage = 25,
+    TypeSampler = 26,
+    TypeSampledImage = 27,
+    SampledImage = 86,
+    ImageTexelPointer = 60,
+    ImageSampleImplicitLod = 87,
+    ImageSampleExplicitLod = 88,
+    ImageSampleDrefImplicitLod = 89,
+    ImageSampleDrefExplicitLod = 90,
+    ImageFetch = 95,
+    ImageGather = 96,
+    ImageDrefGather = 97,
+    ImageRead = 98,
+    ImageWrite = 99,
+    ImageQuerySizeLod = 103,
+    ImageQuerySize = 104,
+    ImageQueryLod = 105,
+    ImageQueryLevels = 106,
+    ImageQuerySamples = 107,
     AccessChain = 65,
     ArrayLength = 68,
     VectorExtractDynamic = 77,
@@ -152,6 +171,11 @@ impl Enumerant for Opcode {
     #[inline]
     fn needs(self) -> Option<&'static Needs> {
         match self {
+            Self::ImageQuerySizeLod => Some(const { &Needs::NOTHING.capability(Capability::ImageQuery) }),
+            Self::ImageQuerySize => Some(const { &Needs::NOTHING.capability(Capability::ImageQuery) }),
+            Self::ImageQueryLod => Some(const { &Needs::NOTHING.capability(Capability::ImageQuery) }),
+            Self::ImageQueryLevels => Some(const { &Needs::NOTHING.capability(Capability::ImageQuery) }),
+            Self::ImageQuerySamples => Some(const { &Needs::NOTHING.capability(Capability::ImageQuery) }),
             Self::ConvertUToPtr => {
                 Some(const { &Needs::NOTHING.capability(Capability::PhysicalStorageBufferAddresses) })
             }
@@ -324,6 +348,8 @@ pub enum StorageClass {
     Private = 6,
     StorageBuffer = 12,
     PhysicalStorageBuffer = 5349,
+    UniformConstant = 0,
+    Image = 11,
 }
 
 impl Enumerant for StorageClass {
@@ -364,12 +390,28 @@ pub enum Decoration {
     DescriptorSet = 34,
     Offset = 35,
     NoContraction = 42,
+    NonUniform = 5300,
 }
 
 impl Enumerant for Decoration {
     #[inline]
     fn number(self) -> u32 {
         self as u32
+    }
+
+    #[inline]
+    fn needs(self) -> Option<&'static Needs> {
+        match self {
+            Self::NonUniform => Some(
+                const {
+                    &Needs::NOTHING
+                        .capability(Capability::ShaderNonUniform)
+                        .extension(Extension::ExtDescriptorIndexing)
+                        .until(Version(1, 5))
+                },
+            ),
+            _ => None,
+        }
     }
 }
 
@@ -419,12 +461,138 @@ pub enum MemorySemantics {
     AcquireRelease = 8,
     UniformMemory = 64,
     WorkgroupMemory = 256,
+    ImageMemory = 2048,
 }
 
 impl Enumerant for MemorySemantics {
     #[inline]
     fn number(self) -> u32 {
         self as u32
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dim {
+    _2D = 1,
+    _3D = 2,
+    Cube = 3,
+}
+
+impl Enumerant for Dim {
+    #[inline]
+    fn number(self) -> u32 {
+        self as u32
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageOperands {
+    Bias = 1,
+    Lod = 2,
+    Grad = 4,
+    ConstOffset = 8,
+    Sample = 64,
+    MinLod = 128,
+}
+
+impl Enumerant for ImageOperands {
+    #[inline]
+    fn number(self) -> u32 {
+        self as u32
+    }
+
+    #[inline]
+    fn needs(self) -> Option<&'static Needs> {
+        match self {
+            Self::MinLod => Some(const { &Needs::NOTHING.capability(Capability::MinLod) }),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageFormat {
+    Unknown = 0,
+    R8 = 15,
+    R8Snorm = 20,
+    R8ui = 39,
+    R8i = 29,
+    Rg8 = 13,
+    Rg8Snorm = 18,
+    Rg8ui = 37,
+    Rg8i = 27,
+    Rgba8 = 4,
+    Rgba8Snorm = 5,
+    Rgba8ui = 32,
+    Rgba8i = 23,
+    Rgb10A2 = 11,
+    Rgb10a2ui = 34,
+    R16 = 14,
+    R16Snorm = 19,
+    R16ui = 38,
+    R16i = 28,
+    R16f = 9,
+    Rg16 = 12,
+    Rg16Snorm = 17,
+    Rg16ui = 36,
+    Rg16i = 26,
+    Rg16f = 7,
+    Rgba16 = 10,
+    Rgba16Snorm = 16,
+    Rgba16ui = 31,
+    Rgba16i = 22,
+    Rgba16f = 2,
+    R32ui = 33,
+    R32i = 24,
+    R32f = 3,
+    Rg32ui = 35,
+    Rg32i = 25,
+    Rg32f = 6,
+    Rgba32ui = 30,
+    Rgba32i = 21,
+    Rgba32f = 1,
+    R64ui = 40,
+    R11fG11fB10f = 8,
+}
+
+impl Enumerant for ImageFormat {
+    #[inline]
+    fn number(self) -> u32 {
+        self as u32
+    }
+
+    #[inline]
+    fn needs(self) -> Option<&'static Needs> {
+        match self {
+            Self::R8 => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::R8Snorm => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::R8ui => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::R8i => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg8 => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg8Snorm => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg8ui => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg8i => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rgb10A2 => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rgb10a2ui => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::R16 => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::R16Snorm => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::R16ui => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::R16i => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::R16f => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg16 => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg16Snorm => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg16ui => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg16i => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg16f => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rgba16 => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rgba16Snorm => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg32ui => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg32i => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::Rg32f => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            Self::R64ui => Some(const { &Needs::NOTHING.capability(Capability::Int64ImageEXT) }),
+            Self::R11fG11fB10f => Some(const { &Needs::NOTHING.capability(Capability::StorageImageExtendedFormats) }),
+            _ => None,
+        }
     }
 }
 
@@ -499,6 +667,19 @@ impl Enumerant for Capability {
             Self::AtomicFloat16MinMaxEXT => 5616,
             Self::AtomicFloat32MinMaxEXT => 5612,
             Self::AtomicFloat64MinMaxEXT => 5613,
+            Self::ImageQuery => 50,
+            Self::SampledCubeArray => 45,
+            Self::MinLod => 42,
+            Self::StorageImageMultisample => 27,
+            Self::ImageMSArray => 48,
+            Self::StorageImageExtendedFormats => 49,
+            Self::StorageImageReadWithoutFormat => 55,
+            Self::StorageImageWriteWithoutFormat => 56,
+            Self::Int64ImageEXT => 5016,
+            Self::ShaderNonUniform => 5301,
+            Self::RuntimeDescriptorArray => 5302,
+            Self::SampledImageArrayNonUniformIndexing => 5307,
+            Self::StorageImageArrayNonUniformIndexing => 5309,
         }
     }
 
@@ -556,6 +737,29 @@ impl Enumerant for Capability {
             Self::AtomicFloat64MinMaxEXT => {
                 Some(const { &Needs::NOTHING.extension(Extension::ExtShaderAtomicFloatMinMax) })
             }
+            Self::Int64ImageEXT => Some(const { &Needs::NOTHING.extension(Extension::ExtShaderImageInt64) }),
+            Self::ShaderNonUniform => {
+                Some(const { &Needs::NOTHING.extension(Extension::ExtDescriptorIndexing).until(Version(1, 5)) })
+            }
+            Self::RuntimeDescriptorArray => {
+                Some(const { &Needs::NOTHING.extension(Extension::ExtDescriptorIndexing).until(Version(1, 5)) })
+            }
+            Self::SampledImageArrayNonUniformIndexing => Some(
+                const {
+                    &Needs::NOTHING
+                        .capability(Capability::ShaderNonUniform)
+                        .extension(Extension::ExtDescriptorIndexing)
+                        .until(Version(1, 5))
+                },
+            ),
+            Self::StorageImageArrayNonUniformIndexing => Some(
+                const {
+                    &Needs::NOTHING
+                        .capability(Capability::ShaderNonUniform)
+                        .extension(Extension::ExtDescriptorIndexing)
+                        .until(Version(1, 5))
+                },
+            ),
             _ => None,
         }
     }

@@ -6,6 +6,7 @@
 mod control;
 mod globals;
 mod grammar;
+mod images;
 mod interface;
 mod memory;
 mod needs;
@@ -54,6 +55,7 @@ pub struct Writer {
 struct State {
     globals: Globals,
     memories: memory::Memories,
+    images: images::Images,
     flow: control::Flow,
     code: Section,
     /// The id of each instruction's result, or for an exit the block that it leaves.
@@ -66,6 +68,7 @@ struct Emitter<'a> {
     live: &'a Liveness,
     globals: &'a mut Globals,
     memories: &'a mut memory::Memories,
+    images: &'a mut images::Images,
     flow: &'a mut control::Flow,
     code: &'a mut Section,
     ids: &'a mut [Id],
@@ -110,9 +113,10 @@ impl Writer {
         }
         self.live.compute_views(module, &SwappedChoices(module));
 
-        let State { globals, memories, flow, code, ids } = &mut self.state;
+        let State { globals, memories, images, flow, code, ids } = &mut self.state;
         globals.start(module);
         memories.start(module, &self.live);
+        images.start(module);
         flow.start(module);
         code.clear();
         ids.clear();
@@ -120,8 +124,18 @@ impl Writer {
         let version = profile.spirv_version().max(memories.least_version());
         let strict_by_default = module.header.float_controls.iter().any(|controls| controls.strict_by_default);
 
-        let mut emitter =
-            Emitter { module, live: &self.live, globals, memories, flow, code, ids, version, strict_by_default };
+        let mut emitter = Emitter {
+            module,
+            live: &self.live,
+            globals,
+            memories,
+            images,
+            flow,
+            code,
+            ids,
+            version,
+            strict_by_default,
+        };
         emitter.functions()?;
         let requirements = emitter.assemble(entry_name, &mut self.output)?;
         Ok((&self.output, requirements))

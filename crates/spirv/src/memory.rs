@@ -33,7 +33,7 @@ pub struct Memories {
     /// Shared memory has more than one view, so its variables are blocks that overlap.
     explicit_layout: bool,
     /// The module orders accesses, which only holds for coherent memory.
-    synchronises: bool,
+    pub synchronises: bool,
     /// Each `length`, with the position of its operand in the code. It waits to see which views are declared.
     lengths: Vec<(usize, MemoryId, u32)>,
     inputs: [InputVariable; 5],
@@ -87,6 +87,7 @@ fn storage_class(memory: Memory) -> StorageClass {
         Memory::Shared { .. } => StorageClass::Workgroup,
         Memory::Private { .. } => StorageClass::Private,
         Memory::Buffer(_) => StorageClass::StorageBuffer,
+        Memory::Image(_) | Memory::Sampler { .. } => StorageClass::UniformConstant,
     }
 }
 
@@ -150,6 +151,11 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn atomic(&mut self, inst: &Inst) -> Id {
+        let (pointer, class) = self.pointer(inst.arg(0), inst.ty, Access::PLAIN);
+        self.atomic_at(pointer, class, inst)
+    }
+
+    pub(crate) fn atomic_at(&mut self, pointer: Id, class: StorageClass, inst: &Inst) -> Id {
         let kind = inst.atomic().kind();
         let (opcode, on_floats) = match kind {
             AtomicKind::Add => (Opcode::AtomicIAdd, false),
@@ -169,8 +175,7 @@ impl Emitter<'_> {
             AtomicKind::Increment | AtomicKind::Decrement => return self.globals.refuse("SPIR-V lacks its kind"),
         };
         let types: &[Type] = if on_floats { &[Type::F16, Type::F32, Type::F64] } else { &[Type::I32, Type::I64] };
-        let (pointer, class) = self.pointer(inst.arg(0), inst.ty, Access::PLAIN);
-        if !types.contains(&inst.ty) || class == StorageClass::Private {
+        if !types.contains(&inst.ty) || class == StorageClass::Private || (on_floats && class == StorageClass::Image) {
             return self.globals.refuse("SPIR-V lacks it for this type or memory");
         }
         self.globals.usage.atomic(opcode, kind, inst.ty.scalar(), class);
@@ -186,8 +191,10 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn barrier(&mut self, op: Op) -> Id {
-        use MemorySemantics::{AcquireRelease, UniformMemory, WorkgroupMemory};
-        let semantics = self.globals.word(AcquireRelease as u32 | UniformMemory as u32 | WorkgroupMemory as u32);
+        use MemorySemantics::{AcquireRelease, ImageMemory, UniformMemory, WorkgroupMemory};
+        let images = if self.images.are_written { ImageMemory as u32 } else { 0 };
+        let semantics =
+            self.globals.word(AcquireRelease as u32 | UniformMemory as u32 | WorkgroupMemory as u32 | images);
         let scope = self.globals.word(match op {
             Op::Fence | Op::Release => Scope::Device,
             Op::Barrier => Scope::Workgroup,
@@ -298,8 +305,7 @@ impl Emitter<'_> {
                     globals.block(array, 0)
                 });
                 let variable = self.globals.variable(class, block);
-                self.globals.decorate(variable, Decoration::DescriptorSet, [0]);
-                self.globals.decorate(variable, Decoration::Binding, [buffer.binding]);
+                self.bind(variable, buffer.binding);
                 let sharing = if buffer.read_only { Decoration::NonWritable } else { Decoration::Aliased };
                 self.globals.decorate(variable, sharing, []);
                 variable
@@ -323,6 +329,11 @@ impl Emitter<'_> {
             }
             _ => self.globals.refuse("this memory cannot be viewed as its type"),
         }
+    }
+
+    pub(crate) fn bind(&mut self, variable: Id, binding: u32) {
+        self.globals.decorate(variable, Decoration::DescriptorSet, [0]);
+        self.globals.decorate(variable, Decoration::Binding, [binding]);
     }
 
     /// An array of at least one element that covers a number of words.

@@ -84,6 +84,11 @@ impl Usage {
         }
     }
 
+    /// Notes a feature that no capability stands for.
+    pub fn feature(&mut self, feature: Feature) {
+        self.features.insert(feature);
+    }
+
     /// Notes that instructions compute with `scalar`.
     pub fn arithmetic(&mut self, scalar: Scalar) {
         match scalar {
@@ -117,6 +122,7 @@ impl Usage {
         let float = FloatFeatures::of(scalar.bits());
         let (capability, feature) = match (kind, scalar) {
             (_, Scalar::I32) => return,
+            (_, Scalar::I64) if class == StorageClass::Image => (Capability::Int64Atomics, Feature::ImageInt64Atomics),
             (_, Scalar::I64) => {
                 (Capability::Int64Atomics, by_class(Feature::SharedInt64Atomics, Feature::BufferInt64Atomics))
             }
@@ -189,6 +195,15 @@ fn feature_of(capability: Capability) -> Option<Feature> {
         Capability::GroupNonUniformBallot => Feature::SubgroupBallot,
         Capability::GroupNonUniformShuffle => Feature::SubgroupShuffle,
         Capability::FloatControls2 => Feature::FloatControls2,
+        Capability::SampledCubeArray => Feature::ImageCubeArray,
+        Capability::MinLod => Feature::ResourceMinLod,
+        Capability::StorageImageMultisample | Capability::ImageMSArray => Feature::StorageImageMultisample,
+        Capability::StorageImageReadWithoutFormat => Feature::StorageImageReadWithoutFormat,
+        Capability::StorageImageWriteWithoutFormat => Feature::StorageImageWriteWithoutFormat,
+        Capability::Int64ImageEXT => Feature::ImageInt64Atomics,
+        Capability::RuntimeDescriptorArray => Feature::RuntimeDescriptorArray,
+        Capability::SampledImageArrayNonUniformIndexing => Feature::SampledImageNonUniformIndexing,
+        Capability::StorageImageArrayNonUniformIndexing => Feature::StorageImageNonUniformIndexing,
         _ => return None,
     })
 }

@@ -154,7 +154,8 @@ impl Emitter<'_> {
                 self.joined(ty, Type::vector(Scalar::F16, 2), halves)
             }
             // The access that uses a pointer decides its type.
-            Op::Element => 0,
+            Op::Element | Op::With => 0,
+            Op::ImageRead | Op::ImageWrite | Op::ImageAtomic => self.image_operation(inst),
             Op::Length => self.length(inst),
             Op::Load => self.load(inst),
             Op::Store => self.store(inst),

@@ -35,15 +35,30 @@ named! {
         AtomicFloat16MinMaxEXT "AtomicFloat16MinMaxEXT",
         AtomicFloat32MinMaxEXT "AtomicFloat32MinMaxEXT",
         AtomicFloat64MinMaxEXT "AtomicFloat64MinMaxEXT",
+        ImageQuery "ImageQuery",
+        SampledCubeArray "SampledCubeArray",
+        MinLod "MinLod",
+        StorageImageMultisample "StorageImageMultisample",
+        ImageMSArray "ImageMSArray",
+        StorageImageExtendedFormats "StorageImageExtendedFormats",
+        StorageImageReadWithoutFormat "StorageImageReadWithoutFormat",
+        StorageImageWriteWithoutFormat "StorageImageWriteWithoutFormat",
+        Int64ImageEXT "Int64ImageEXT",
+        ShaderNonUniform "ShaderNonUniform",
+        RuntimeDescriptorArray "RuntimeDescriptorArray",
+        SampledImageArrayNonUniformIndexing "SampledImageArrayNonUniformIndexing",
+        StorageImageArrayNonUniformIndexing "StorageImageArrayNonUniformIndexing",
     }
 }
 
 named! {
     /// An extension of SPIR-V.
     Extension "SPIR-V extension" {
+        ExtDescriptorIndexing "SPV_EXT_descriptor_indexing",
         ExtShaderAtomicFloat16Add "SPV_EXT_shader_atomic_float16_add",
         ExtShaderAtomicFloatAdd "SPV_EXT_shader_atomic_float_add",
         ExtShaderAtomicFloatMinMax "SPV_EXT_shader_atomic_float_min_max",
+        ExtShaderImageInt64 "SPV_EXT_shader_image_int64",
         Khr16bitStorage "SPV_KHR_16bit_storage",
         Khr8bitStorage "SPV_KHR_8bit_storage",
         KhrFloatControls "SPV_KHR_float_controls",

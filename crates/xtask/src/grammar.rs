@@ -16,12 +16,19 @@ const CAPABILITIES: &str = "Shader Int8 Int16 Int64 Float16 Float64 Int64Atomics
     WorkgroupMemoryExplicitLayout16BitAccessKHR GroupNonUniform GroupNonUniformVote GroupNonUniformBallot \
     GroupNonUniformShuffle DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE FloatControls2 \
     FMAKHR AtomicFloat16AddEXT AtomicFloat32AddEXT AtomicFloat64AddEXT AtomicFloat16MinMaxEXT AtomicFloat32MinMaxEXT \
-    AtomicFloat64MinMaxEXT";
+    AtomicFloat64MinMaxEXT \
+    ImageQuery SampledCubeArray MinLod StorageImageMultisample ImageMSArray StorageImageExtendedFormats \
+    StorageImageReadWithoutFormat StorageImageWriteWithoutFormat Int64ImageEXT ShaderNonUniform \
+    RuntimeDescriptorArray SampledImageArrayNonUniformIndexing StorageImageArrayNonUniformIndexing";
 
 const OPCODES: &str = "Capability Extension ExtInstImport ExtInst MemoryModel EntryPoint ExecutionMode \
     ExecutionModeId Decorate MemberDecorate TypeVoid TypeBool TypeInt TypeFloat TypeVector TypeArray TypeRuntimeArray \
     TypeStruct TypePointer TypeFunction ConstantTrue ConstantFalse Constant ConstantComposite SpecConstant \
     SpecConstantComposite SpecConstantOp Function FunctionParameter FunctionEnd FunctionCall Variable Load Store \
+    TypeImage TypeSampler TypeSampledImage SampledImage ImageTexelPointer ImageSampleImplicitLod \
+    ImageSampleExplicitLod ImageSampleDrefImplicitLod ImageSampleDrefExplicitLod ImageFetch ImageGather \
+    ImageDrefGather ImageRead ImageWrite ImageQuerySizeLod ImageQuerySize ImageQueryLod ImageQueryLevels \
+    ImageQuerySamples \
     AccessChain ArrayLength VectorExtractDynamic VectorInsertDynamic VectorShuffle CompositeConstruct \
     CompositeExtract CompositeInsert ConvertFToU ConvertFToS ConvertSToF ConvertUToF UConvert SConvert FConvert \
     ConvertUToPtr Bitcast FNegate IAdd FAdd ISub FSub IMul FMul UDiv FDiv UMod UMulExtended SMulExtended IsNan \
@@ -47,17 +54,26 @@ const OPERANDS: &[(&str, &str)] = &[
         "LocalSize DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE FPFastMathDefault \
         MaximallyReconvergesKHR",
     ),
-    ("StorageClass", "Input Workgroup Private StorageBuffer PhysicalStorageBuffer"),
+    ("StorageClass", "Input Workgroup Private StorageBuffer PhysicalStorageBuffer UniformConstant Image"),
     (
         "Decoration",
-        "SpecId Block ArrayStride BuiltIn Aliased Coherent NonWritable Binding DescriptorSet Offset NoContraction",
+        "SpecId Block ArrayStride BuiltIn Aliased Coherent NonWritable Binding DescriptorSet Offset NoContraction \
+        NonUniform",
     ),
     (
         "BuiltIn",
         "WorkgroupSize WorkgroupId LocalInvocationId LocalInvocationIndex SubgroupId SubgroupLocalInvocationId",
     ),
     ("Scope", "Device Workgroup Subgroup"),
-    ("MemorySemantics", "Relaxed AcquireRelease UniformMemory WorkgroupMemory"),
+    ("MemorySemantics", "Relaxed AcquireRelease UniformMemory WorkgroupMemory ImageMemory"),
+    ("Dim", "2D 3D Cube"),
+    ("ImageOperands", "Bias Lod Grad ConstOffset Sample MinLod"),
+    (
+        "ImageFormat",
+        "Unknown R8 R8Snorm R8ui R8i Rg8 Rg8Snorm Rg8ui Rg8i Rgba8 Rgba8Snorm Rgba8ui Rgba8i Rgb10A2 Rgb10a2ui R16 \
+        R16Snorm R16ui R16i R16f Rg16 Rg16Snorm Rg16ui Rg16i Rg16f Rgba16 Rgba16Snorm Rgba16ui Rgba16i Rgba16f R32ui \
+        R32i R32f Rg32ui Rg32i Rg32f Rgba32ui Rgba32i Rgba32f R64ui R11fG11fB10f",
+    ),
     ("FunctionControl", "DontInline"),
     ("MemoryAccess", "Volatile Aligned"),
     ("FPFastMathMode", "NotNaN NotInf NSZ"),
@@ -120,7 +136,8 @@ fn generate(folder: &Path) -> Result<[(&'static str, String); 2]> {
     for (kind, entries) in &kinds {
         writeln!(numbers, "\n#[derive(Clone, Copy, Debug, PartialEq, Eq)]\npub enum {kind} {{")?;
         for entry in entries {
-            writeln!(numbers, "    {} = {},", entry.name, entry.number)?;
+            let prefix = if entry.name.starts_with(|first: char| first.is_ascii_digit()) { "_" } else { "" };
+            writeln!(numbers, "    {prefix}{} = {},", entry.name, entry.number)?;
         }
         numbers += "}\n";
         numbers += &implementation(kind, entries, "self as u32", &mut extensions)?;

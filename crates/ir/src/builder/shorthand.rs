@@ -153,6 +153,23 @@ impl Builder {
         self.emit(Inst::of(op, self.ty(operands[0]), operands).with_mode(mode))
     }
 
+    /// An `f32` constant.
+    pub fn single(&mut self, number: f32) -> Value {
+        self.constant(Type::F32, number.to_bits().into())
+    }
+
+    /// The host's own float operation, for results that the guest does not define exactly.
+    #[inline]
+    pub fn native<const N: usize>(&mut self, op: Op, operands: [Value; N]) -> Value {
+        self.float(op, FloatMode::NATIVE, operands)
+    }
+
+    /// `a / b`, as close as the host's own operations get.
+    pub fn native_quotient(&mut self, a: Value, b: Value) -> Value {
+        let reciprocal = self.native(Op::FReciprocal, [b]);
+        self.native(Op::FMul, [a, reciprocal])
+    }
+
     /// A conversion to or from a float.
     #[inline]
     pub fn float_convert(&mut self, op: Op, mode: FloatMode, ty: Type, a: Value) -> Value {

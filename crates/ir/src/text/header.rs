@@ -3,7 +3,10 @@
 use std::fmt;
 
 use super::words::{Parsed, Words, integer};
-use crate::{Base, Buffer, Denormals, Extent, FloatControls, Header, Memory, MemoryId, Scalar, Stage};
+use crate::{
+    Base, Buffer, Denormals, Extent, FloatControls, Header, Image, ImageShape, ImageUsage, Memory, MemoryId, Scalar,
+    Stage, Texel,
+};
 
 impl fmt::Display for Extent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -21,6 +24,14 @@ impl fmt::Display for Memory {
             Self::Device => f.write_str("device"),
             Self::Shared { words } => write!(f, "shared words {words}"),
             Self::Private { words } => write!(f, "private words {words}"),
+            Self::Sampler { binding, is_heap } => write!(f, "sampler binding {binding}{}", heap_word(*is_heap)),
+            Self::Image(Image { binding, shape, texel, usage, format, is_heap }) => {
+                write!(f, "image binding {binding}, {} {} {}", usage.name(), shape.name(), texel.name())?;
+                if *format != 0 {
+                    write!(f, ", format {format}")?;
+                }
+                f.write_str(heap_word(*is_heap))
+            }
             Self::Buffer(buffer) => {
                 write!(f, "buffer binding {}", buffer.binding)?;
                 match buffer.base {
@@ -37,6 +48,10 @@ impl fmt::Display for Memory {
     }
 }
 
+fn heap_word(is_heap: bool) -> &'static str {
+    if is_heap { ", heap" } else { "" }
+}
+
 impl fmt::Display for Header {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [x, y, z] = self.group_size;
@@ -49,6 +64,9 @@ impl fmt::Display for Header {
         }
         if self.lockstep_waves {
             writeln!(f, "lockstep_waves")?;
+        }
+        if self.images_in_range {
+            writeln!(f, "images_in_range")?;
         }
         for (controls, float) in self.float_controls.iter().zip([Scalar::F16, Scalar::F32, Scalar::F64]) {
             if *controls != FloatControls::default() {
@@ -85,6 +103,7 @@ pub(super) fn declaration(header: &mut Header, words: &mut Words, memory_names: 
         "group_size" => header.group_size = [extent(words)?, extent(words)?, extent(words)?],
         "maximal_reconvergence" => header.maximal_reconvergence = true,
         "lockstep_waves" => header.lockstep_waves = true,
+        "images_in_range" => header.images_in_range = true,
         "float_controls" => {
             let float = words.read("a float type", |word| {
                 Scalar::ALL.into_iter().find(|scalar| scalar.is_float() && scalar.name() == word)
@@ -122,14 +141,27 @@ fn memory(words: &mut Words, names: &[&str]) -> Parsed<Memory> {
         "device" => Memory::Device,
         "shared" => Memory::Shared { words: words.expect("words").and_then(|()| extent(words))? },
         "private" => Memory::Private { words: words.expect("words").and_then(|()| words.number())? },
+        "sampler" => Memory::Sampler { binding: binding(words)?, is_heap: words.take("heap") },
+        "image" => Memory::Image(Image {
+            binding: binding(words)?,
+            usage: words.one_of("a usage", ImageUsage::ALL, ImageUsage::name)?,
+            shape: words.one_of("a shape", ImageShape::ALL, ImageShape::name)?,
+            texel: words.one_of("a kind of texel", Texel::ALL, Texel::name)?,
+            format: if words.take("format") { words.number()? } else { 0 },
+            is_heap: words.take("heap"),
+        }),
         "buffer" => Memory::Buffer(Buffer {
-            binding: words.expect("binding").and_then(|()| words.number())?,
+            binding: binding(words)?,
             base: if words.take("base") { base(words, names)? } else { Base::None },
             least_bytes: if words.take("least_bytes") { words.number()? } else { 0 },
             read_only: words.take("read_only"),
         }),
         other => return Err(format!("expected a kind of memory, found `{other}`")),
     })
+}
+
+fn binding(words: &mut Words) -> Parsed<u32> {
+    words.expect("binding").and_then(|()| words.number())
 }
 
 fn base(words: &mut Words, names: &[&str]) -> Parsed<Base> {

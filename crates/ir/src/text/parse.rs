@@ -7,7 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::header::{declaration, memory_id};
 use super::words::{Parsed, Words, integer, parse_mode, parse_relation};
-use crate::{Builder, Class, FunctionId, Immediate, Input, Inst, Label, Module, Op, Scalar, Signature, Type, Value};
+use crate::{
+    Builder, Class, FunctionId, ImageOperand, ImageRead, Immediate, Input, Inst, Label, Module, Op, Scalar, Signature,
+    Type, Value,
+};
 
 /// What is wrong with the text of a module.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -262,16 +265,16 @@ impl<'a> Parser<'a> {
 
         let mut inst = Inst::new(op, Type::VOID, [0; 3]).with_mode(mode);
         for slot in 0..op.value_count() {
-            let omitted = op == Op::Atomic && slot == 2 && words.peek().is_empty();
+            let omitted = matches!(op, Op::Atomic | Op::ImageAtomic) && slot == 2 && words.peek().is_empty();
             inst.args[slot] = if omitted { Value::NONE } else { self.value(words)? }.raw();
         }
         let mut list = Vec::new();
         for (kind, slot) in op.info().immediates.iter().zip(op.value_count()..) {
             inst.args[slot] = match kind {
                 Immediate::Relation => words.read("a relation", parse_relation)?.into(),
-                Immediate::Input => {
-                    words.read("an input", |word| Input::ALL.iter().position(|input| input.name() == word))? as u32
-                }
+                Immediate::Input => words.one_of("an input", Input::ALL, Input::name)? as u32,
+                Immediate::ImageOperand => words.one_of("an operand", ImageOperand::ALL, ImageOperand::name)? as u32,
+                Immediate::ImageRead => words.one_of("a kind of read", ImageRead::ALL, ImageRead::name)? as u32,
                 Immediate::Memory => memory_id(words, &self.memories)?.0,
                 Immediate::Function => words.read("a defined function", |name| self.functions.get(name))?.0,
                 Immediate::List => {
@@ -299,13 +302,13 @@ impl<'a> Parser<'a> {
             (Signature::Int | Signature::Word | Signature::Bits | Signature::Shift | Signature::Float, _)
             | (_, Op::Opaque | Op::Insert | Op::FScale | Op::FirstLane) => operand(0),
             (Signature::IntTest | Signature::FloatTest, _) => Type::vector(Scalar::Bool, operand(0).components()),
-            (_, Op::Select | Op::Atomic) => operand(1),
+            (_, Op::Select | Op::Atomic | Op::ImageAtomic) => operand(1),
             (_, Op::Extract) => Type::of(operand(0).scalar()),
             (_, Op::Vector) if list.len() <= Type::MAX_COMPONENTS as usize => {
                 Type::vector(self.b.ty(*list.first()?).scalar(), list.len() as u32)
             }
-            (_, Op::Place | Op::Element) => Type::POINTER,
-            (_, Op::Store) => Type::VOID,
+            (_, Op::With | Op::Place | Op::Element) => Type::POINTER,
+            (_, Op::Store | Op::ImageWrite) => Type::VOID,
             (_, Op::Ballot) => self.b.header.mask_type(),
             (_, Op::LaneBit) => Type::BOOL,
             _ => return None,

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::words::{relation_name, write_mode};
-use crate::{Class, FunctionId, Immediate, Input, Inst, Liveness, Module, Op, Type, Value};
+use crate::{Class, FunctionId, ImageOperand, Immediate, Input, Inst, Liveness, Module, Op, Type, Value};
 
 /// Deeper code is not indented further, which keeps the text linear in size.
 const MAX_INDENT: usize = 40;
@@ -175,6 +175,8 @@ impl<'a> Listing<'a> {
                 Immediate::Number => operands.push(bits.to_string()),
                 Immediate::Relation => operands.push(relation_name(bits as u8)),
                 Immediate::Input => operands.push(Input::ALL[bits as usize].name().into()),
+                Immediate::ImageOperand => operands.push(ImageOperand::ALL[bits as usize].name().into()),
+                Immediate::ImageRead => operands.push(inst.image_read().name().into()),
                 Immediate::Memory => operands.push(format!("${bits}")),
                 Immediate::Function => operands.push(self.function(bits)),
                 Immediate::List => operands.extend(self.module.list(inst).iter().map(|&value| self.value(value))),

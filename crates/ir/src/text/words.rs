@@ -46,6 +46,11 @@ impl<'a> Words<'a> {
         })
     }
 
+    /// Takes the name of one of `choices`.
+    pub fn one_of<T: Copy>(&mut self, what: &str, choices: &[T], name: fn(T) -> &'static str) -> Parsed<T> {
+        self.read(what, |word| choices.iter().copied().find(|&choice| name(choice) == word))
+    }
+
     pub fn name(&mut self, sigil: char) -> Parsed<&'a str> {
         self.read(&format!("a name that starts with `{sigil}`"), |word| word.starts_with(sigil).then_some(word))
     }

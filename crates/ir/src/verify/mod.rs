@@ -1,5 +1,6 @@
 //! Checks that a module keeps the rules of the IR. Dead instructions are checked too.
 
+mod images;
 mod types;
 
 use crate::text::Listing;

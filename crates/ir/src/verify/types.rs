@@ -57,7 +57,9 @@ pub(super) fn check(module: &Module, inst: &Inst) -> Check {
                 let address = match (inst.op, memory(module, inst)?) {
                     (Op::Element, Memory::Device) if from == Type::words(2) => from,
                     (Op::Place, Memory::Guest) | (Op::Element, Memory::Device) => Type::I64,
-                    (_, Memory::Guest | Memory::Device) => return Err("it cannot point into this memory".into()),
+                    (Op::Place, Memory::Image(_) | Memory::Sampler { .. }) | (_, Memory::Guest | Memory::Device) => {
+                        return Err("it cannot point into this memory".into());
+                    }
                     _ => Type::I32,
                 };
                 to == Type::POINTER && [address, Type::BOOL].starts_with(&operands)
@@ -65,6 +67,8 @@ pub(super) fn check(module: &Module, inst: &Inst) -> Check {
             (Op::Through, &[descriptors, Type::BOOL, arguments]) => {
                 to == Type::POINTER && [descriptors, arguments].iter().all(|ty| ty.scalar() == Scalar::I32)
             }
+            (Op::With, &[Type::POINTER, operand]) => to == Type::POINTER && operand != Type::VOID,
+            (Op::ImageRead | Op::ImageWrite | Op::ImageAtomic, _) => return super::images::check(module, inst),
             (Op::Load, &[Type::POINTER]) => return access(module, inst, to),
             (Op::Store, &[Type::POINTER, stored]) if to == Type::VOID => return access(module, inst, stored),
             (Op::Atomic, &[Type::POINTER, value, comparand]) if value == to => return atomic(module, inst, comparand),
@@ -105,6 +109,8 @@ fn pointer(module: &Module, user: &Inst) -> Check<Op> {
         return Ok(pointer.op);
     }
     ensure!(matches!(pointer.op, Op::Place | Op::Element), "the pointer is not a place or an element");
+    let is_opaque = matches!(memory(module, &pointer)?, Memory::Image(_) | Memory::Sampler { .. });
+    ensure!(!is_opaque, "only image operations reach images and samplers");
     let read_only = matches!(memory(module, &pointer)?, Memory::Buffer(buffer) if buffer.read_only);
     ensure!(user.op == Op::Load || !read_only, "the buffer is read-only");
     Ok(pointer.op)
@@ -120,6 +126,10 @@ fn access(module: &Module, inst: &Inst, ty: Type) -> Check {
 
 fn atomic(module: &Module, inst: &Inst, comparand: Type) -> Check {
     pointer(module, inst)?;
+    atomic_operands(inst, comparand)
+}
+
+pub(super) fn atomic_operands(inst: &Inst, comparand: Type) -> Check {
     let (kind, ty) = (inst.atomic().kind(), inst.ty);
     let fits = match kind {
         AtomicKind::FAdd | AtomicKind::FMin | AtomicKind::FMax => ty.scalar().is_float(),

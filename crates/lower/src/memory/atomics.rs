@@ -84,7 +84,7 @@ pub fn perform(b: &mut Builder, spot: Spot, mode: AtomicMode, value: Value, comp
 }
 
 /// What an atomic operation stores.
-fn combine(b: &mut Builder, mode: AtomicMode, old: Value, value: Value, comparand: Value) -> Value {
+pub fn combine(b: &mut Builder, mode: AtomicMode, old: Value, value: Value, comparand: Value) -> Value {
     let (ty, kind) = (b.ty(old), mode.kind());
     match (kind, kind.operation()) {
         (_, Some(op)) if ty.scalar().is_float() => b.float(op, mode.float_mode(), [old, value]),

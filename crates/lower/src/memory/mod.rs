@@ -17,6 +17,7 @@ use shaderlift_target::Profile;
 
 use crate::workspace::Workspace;
 use crate::{Error, Options};
+pub use atomics::combine;
 use route::{Helper, Router};
 use shaderlift_ir::Helpers;
 use shape::{Action, Shape, Spot};

@@ -108,7 +108,7 @@ impl<'a> Router<'a> {
             let slow: Arm = &mut |router, b| match is_atomic {
                 true => miss(b, address, shape),
                 false if has_pages && shape.alignment == 4 => {
-                    let guest = tables::declare(b, Memory::Guest);
+                    let guest = b.header_mut().declare(Memory::Guest);
                     router.wordwise(b, guest, address, shape, operands[0])
                 }
                 false => router.call_bytewise(b, None, address, shape, operands[0]),
@@ -186,7 +186,7 @@ impl<'a> Router<'a> {
             let [loads, stores] =
                 [host::MISSED_LOADS, host::MISSED_STORES].map(|offset| b.constant(Type::I64, offset.into()));
             let on_miss = b.select(writes, stores, loads);
-            let (memory, position) = (tables::declare(b, Memory::Device), b.call(translate, &[address, on_miss]));
+            let (memory, position) = (b.header_mut().declare(Memory::Device), b.call(translate, &[address, on_miss]));
             let index = if shape.bytes() < unit { b.and_with(position, !3) } else { position };
             let result = fast(b, Spot { memory, unit, index, position });
             if !shape.is_atomic() {

@@ -1,17 +1,11 @@
 //! Code that uses the host's page table and fault buffer. [`host`] has their formats.
 
-use shaderlift_ir::{Access, Base, Buffer, Builder, Memory, MemoryId, Op, Type, Value};
+use shaderlift_ir::{Access, Base, Buffer, Builder, Memory, Op, Type, Value};
 use shaderlift_target::host;
-
-/// The id of a memory that the module may not have yet.
-pub fn declare(b: &mut Builder, memory: Memory) -> MemoryId {
-    let found = b.header.memories.iter().position(|other| *other == memory);
-    found.map_or_else(|| b.header_mut().add_memory(memory), |position| MemoryId(position as u32))
-}
 
 fn element(b: &mut Builder, binding: u32, index: Value) -> Value {
     let read_only = binding == host::PAGE_TABLE_BINDING;
-    let table = declare(b, Memory::Buffer(Buffer { binding, base: Base::None, least_bytes: 0, read_only }));
+    let table = b.header_mut().declare(Memory::Buffer(Buffer { binding, base: Base::None, least_bytes: 0, read_only }));
     b.element(table, index)
 }
 

@@ -242,6 +242,10 @@ impl Spread<'_> {
                 new.args[0] = b.place(place.memory(), place.arg(0), guard).raw();
                 b.emit(new)
             }
+            Op::ImageWrite | Op::ImageAtomic if self.has_spare_waves() => {
+                let exists = self.lanes.wave_exists(b);
+                b.guarded(exists, new.ty, |b| b.emit(new))
+            }
             _ => b.emit(new),
         }
     }

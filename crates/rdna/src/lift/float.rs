@@ -50,10 +50,6 @@ impl Wave<'_> {
         let zero = self.b.zero(self.b.ty(a));
         self.compare(relation, a, zero)
     }
-
-    fn single(&mut self, number: f32) -> Value {
-        self.constant(Type::F32, number.to_bits().into())
-    }
 }
 
 /// The median, or the minimum if there is a NaN.
