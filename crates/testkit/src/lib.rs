@@ -11,7 +11,7 @@ mod tool;
 
 pub use assembly::AssemblyKernel;
 pub use compiler::{Compiler, Guest, Refusal};
-pub use glsl::{compile_glsl, glslang, spirv_words};
+pub use glsl::{compile_glsl, link_glsl, spirv_words};
 pub use numbers::{Number, Tolerance};
 pub use runner::{Gpu, interpret, trace};
 pub use spirv::{has_subgroup_operation, validate, validate_words};

@@ -59,6 +59,14 @@ impl Number {
         }
     }
 
+    /// The bits of the nearest number. Integers are cut towards zero, and wrap.
+    pub fn nearest(self, value: f64) -> u64 {
+        match self {
+            Self::Float(bytes) => rounded(Double::from_bits(value.to_bits().into()), bytes),
+            _ => value as i64 as u64 & u64::MAX >> self.spare_bits(),
+        }
+    }
+
     /// A number as it reads best in a message.
     pub fn show(self, bits: u64) -> String {
         match self {
@@ -108,11 +116,15 @@ fn float_bits(word: &str, bytes: usize) -> Option<u64> {
     } else {
         Double::from_bits(word.parse::<f64>().ok()?.to_bits().into())
     };
-    Some(match bytes {
+    Some(rounded(double, bytes))
+}
+
+fn rounded(double: Double, bytes: usize) -> u64 {
+    match bytes {
         2 => converted::<Double, Half>(double),
         4 => converted::<Double, Single>(double),
         _ => double.to_bits() as u64,
-    })
+    }
 }
 
 fn converted<From: FloatConvert<To>, To: Float>(number: From) -> u64 {

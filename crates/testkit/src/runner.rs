@@ -46,6 +46,11 @@ impl Gpu {
         Ok(Self { device: Device::open_with(shaderlift_vulkan::Options { validate: validated })? })
     }
 
+    /// The device itself.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
     /// What the driver calls it.
     pub fn name(&self) -> &str {
         self.device.name()

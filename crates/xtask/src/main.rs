@@ -7,9 +7,11 @@ mod differential;
 mod grammar;
 mod opcodes;
 mod parallel;
+mod round_trip;
 mod suite;
 mod test;
 mod tools;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -27,6 +29,8 @@ enum Command {
     Differential(differential::Differential),
     /// Run every ALU opcode in each float mode, and compare the device with the interpreter
     Opcodes(opcodes::Opcodes),
+    /// Compile GLSL or SPIR-V with RADV, translate that, and compare the results with the original's
+    RoundTrip(round_trip::RoundTrip),
     /// Write docs/opcodes.md from the opcode table and the tests
     Coverage,
     /// Measure time and output size for each guest instruction, in a release build
@@ -41,6 +45,7 @@ fn main() -> ExitCode {
         Command::Conformance(conformance) => conformance.execute(),
         Command::Differential(differential) => differential.execute(),
         Command::Opcodes(opcodes) => opcodes.execute(),
+        Command::RoundTrip(round_trip) => round_trip.execute(),
         Command::Coverage => coverage::write_page(),
         Command::Bench(bench) => bench.execute(),
         Command::Grammar(grammar) => grammar.execute(),

@@ -14,6 +14,7 @@ const SYSTEM: &[(&str, &str)] = &[
     ("llvm-22", "llvm-mc-22"),
     ("lld-22", "ld.lld-22"),
     ("libclc-22", "/usr/lib/clc/amdgcn-amd-amdhsa.bc"),
+    ("mesa-vulkan-drivers", "/usr/share/doc/mesa-vulkan-drivers"),
 ];
 const VULKAN_LOADER: &str = "libvulkan1";
 const CONDA: &[&str] = &["spirv-tools=2026.4", "mesa-lavapipe=26.2", "vulkan-validation-layers", "glslang"];
@@ -58,7 +59,7 @@ fn apt_get(arguments: &[&str]) -> Result<()> {
     run(Command::new(words[0]).args(&words[1..]).args(arguments))
 }
 
-/// Makes sure of LLVM and the Vulkan loader.
+/// Makes sure of LLVM, RADV and the Vulkan loader.
 pub fn system_packages() -> Result<()> {
     let mut missing: Vec<_> = SYSTEM.iter().filter(|row| !is_installed(row.1)).map(|row| row.0).collect();
     if is_installed("dpkg") && !succeeds("dpkg", &["--status", VULKAN_LOADER]) {

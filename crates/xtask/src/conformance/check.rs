@@ -15,6 +15,7 @@ use shaderlift_testkit::{Gpu, has_subgroup_operation, interpret, trace, validate
 
 use super::guest_code;
 use crate::suite::{Argument, Case};
+use crate::worker::Failure;
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -69,33 +70,6 @@ pub struct Outcome {
     pub needless_subgroup_operation: Option<bool>,
     /// The opcodes that ran, if they are being recorded.
     pub executed: BTreeSet<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Failure {
-    /// What failures of the same kind share.
-    pub cause: String,
-    pub detail: String,
-}
-
-impl From<anyhow::Error> for Failure {
-    fn from(error: anyhow::Error) -> Self {
-        const CAUSE_WORDS: usize = 16;
-        let detail = format!("{error:#}");
-        let cause = match error.downcast_ref() {
-            Some(shaderlift::Error::Rdna(rdna::Error::Instruction { text, cause, .. })) => {
-                format!("{}: {cause}", text.split(' ').next().unwrap_or(text))
-            }
-            _ => {
-                let is_particular =
-                    |word: &str| word.trim_start_matches(['%', '[', '(', '\'', '$']).starts_with(char::is_numeric);
-                let message = error.to_string();
-                let words = message.lines().next().unwrap_or("").split(' ').take(CAUSE_WORDS);
-                words.map(|word| if is_particular(word) { "_" } else { word }).collect::<Vec<_>>().join(" ")
-            }
-        };
-        Self { cause, detail }
-    }
 }
 
 impl From<Failure> for Outcome {

@@ -3,20 +3,19 @@
 mod check;
 mod guest_code;
 mod report;
-mod worker;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::ValueEnum;
 
 use crate::suite::{Selection, Suite};
+use crate::worker::{self, Worker};
 use crate::{coverage, parallel, tools};
-use check::{Check, Request, Setup};
-use worker::Worker;
+use check::{Check, Checker, Host, Outcome, Request, Setup};
 
 #[derive(clap::Args)]
 pub struct Conformance {
@@ -70,7 +69,16 @@ impl On {
 impl Conformance {
     pub fn execute(&self) -> Result<()> {
         if self.worker {
-            return worker::serve(&self.setup);
+            // A request of `null` asks for the host.
+            return worker::serve(
+                || Checker::new(&self.setup),
+                |checker, request: Option<Request>| {
+                    Ok(match request {
+                        Some(request) => serde_json::to_value(checker.check(&request))?,
+                        None => serde_json::to_value(checker.host()?)?,
+                    })
+                },
+            );
         }
         let mut checks: Vec<_> = self.on.iter().flat_map(|on| on.checks()).copied().collect();
         let (suite, environment) = match (&self.from, &self.pack) {
@@ -92,7 +100,8 @@ impl Conformance {
         ensure!(total != 0, "no case is selected; left out: {:?}", suite.left_out);
 
         let timeout = Duration::from_secs(self.timeout);
-        let host = Worker::default().describe_host(&environment, timeout)?;
+        let host: Host =
+            Worker::default().ask(&(), &environment, timeout).map_err(|failure| anyhow!(failure.detail))?;
         let done = AtomicUsize::new(0);
         let outcomes = parallel::map(&suite.programs, self.selection.jobs, |worker: &mut Worker, program| {
             let outcomes_of = |case| {
@@ -105,7 +114,10 @@ impl Conformance {
                     check,
                     profile: host.profile.clone(),
                 };
-                checks.iter().map(|&check| worker.check(request(check), &environment, timeout)).collect()
+                checks
+                    .iter()
+                    .map(|&check| worker.ask(&request(check), &environment, timeout).unwrap_or_else(Outcome::from))
+                    .collect()
             };
             program.cases.iter().map(outcomes_of).collect()
         });

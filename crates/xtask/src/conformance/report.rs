@@ -5,9 +5,6 @@ use std::collections::BTreeMap;
 use super::check::{Check, Outcome};
 use crate::suite::Suite;
 
-/// The longest detail that is shown for one case.
-const DETAIL_CHARACTERS: usize = 300;
-
 /// Takes the outcome of each check of each case of each program. Gives the number of cases that failed any.
 pub fn print(suite: &Suite, checks: &[Check], outcomes: &[Vec<Vec<Outcome>>]) -> usize {
     let programs = suite.programs.iter().zip(outcomes);
@@ -22,12 +19,11 @@ pub fn print(suite: &Suite, checks: &[Check], outcomes: &[Vec<Vec<Outcome>>]) ->
         for (column, outcome) in outcomes.iter().enumerate() {
             if let Some(failure) = &outcome.failure {
                 causes.entry(&failure.cause).or_insert_with(|| vec![0; checks.len()])[column] += 1;
-                failures.push((checks[column].name(), failure.detail.as_str()));
+                failures.push((checks[column].name(), failure.brief()));
             }
         }
         if let Some((_, detail)) = failures.first() {
             let names: Vec<_> = failures.iter().map(|failure| failure.0).collect();
-            let detail: String = detail.replace('\n', " ").chars().take(DETAIL_CHARACTERS).collect();
             println!("FAIL {} ({}) [{}]: {detail}", case.name, case.kernel, names.join(", "));
             failed += 1;
         }
