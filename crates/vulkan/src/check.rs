@@ -4,6 +4,7 @@ use ash::vk::{self, DescriptorType as Kind, FormatFeatureFlags as Can, ImageUsag
 use shaderlift_target::Unmet;
 use shaderlift_target::host::PAGE_BYTES;
 
+use crate::layout::MOST_BYTES;
 use crate::scene::{Binding, Descriptor, Draw, Geometry, Image, Span, Step, View, Work};
 use crate::{Block, Device, Error, Scene};
 
@@ -23,13 +24,12 @@ pub fn resources(scene: &Scene, device: &Device) -> Result<(), Error> {
         }
     }
     let checker = Checker { scene, device, limits: &device.physical.limits };
-    scene.images.iter().try_for_each(image)?;
     scene.views().try_for_each(|(view, usage)| checker.view(view, usage))?;
     scene.descriptors().try_for_each(|(binding, descriptor)| checker.descriptor(binding, descriptor))?;
     scene.steps.iter().try_for_each(|step| checker.step(step))
 }
 
-fn image(image: &Image) -> Result<(), Error> {
+pub fn image(image: &Image) -> Result<(), Error> {
     let Image { format, extent, layers, levels, samples, .. } = *image;
     if Block::of(format).is_none() {
         return refuse(format!("an image cannot have the format {format:?}"));
@@ -39,6 +39,9 @@ fn image(image: &Image) -> Result<(), Error> {
         return refuse(format!("no image is {extent:?} with {layers} layers, {levels} levels and {samples} samples"));
     }
     let (given, needed) = (image.texels.len(), image.level_offset(levels));
+    if needed > MOST_BYTES {
+        return refuse(format!("an image of {needed} bytes is too large"));
+    }
     if given != 0 && given != needed {
         return refuse(format!("an image of {needed} bytes was given {given}"));
     }

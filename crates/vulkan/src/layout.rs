@@ -10,7 +10,7 @@ use crate::scene::Span;
 use crate::{Error, Scene};
 
 /// More than this is a mistake in a scene, and no host should be asked for it.
-const MOST_BYTES: usize = 1 << 34;
+pub const MOST_BYTES: usize = 1 << 34;
 
 /// The buffers in order, the fault buffer, the texels of the images, then the page table. Each starts on a page.
 pub struct Layout {
@@ -27,8 +27,8 @@ impl Layout {
         let mut end = 0;
         let mut place = |bytes: usize| {
             let start = end;
-            end += bytes.min(MOST_BYTES).next_multiple_of(PAGE_BYTES as usize);
-            start..start + bytes.min(MOST_BYTES)
+            end += bytes.next_multiple_of(PAGE_BYTES as usize);
+            start..start + bytes
         };
         let mut layout = Self {
             buffers: scene.buffers.iter().map(|buffer| place(buffer.mapped_bytes()).start).collect(),

@@ -6,6 +6,7 @@ mod driver;
 mod format;
 mod layout;
 mod measure;
+mod multisample;
 pub mod scene;
 mod setup;
 
@@ -18,6 +19,7 @@ use shaderlift_target::{Dispatch, Faults, Feature, Profile, Requirements, Unmet}
 use crate::driver::{Enabled, Instance, Logical, Physical};
 pub use crate::format::Block;
 use crate::layout::Layout;
+use crate::multisample::Extended;
 pub use crate::scene::Scene;
 use crate::setup::{Purpose, Setup};
 
@@ -50,7 +52,7 @@ pub enum Error {
     /// The validation layer found fault.
     #[error("the Vulkan validation layer says: {0}")]
     Validation(String),
-    /// A probe could not be written.
+    /// A module of the runner's own could not be written.
     #[error(transparent)]
     Probe(#[from] shaderlift_spirv::Error),
 }
@@ -159,7 +161,9 @@ impl Device {
     /// Runs the steps of a scene in order, and updates its buffers and images.
     pub fn play(&self, scene: &mut Scene) -> Result<(Faults, Timing), Error> {
         let profile = self.profile_for(scene.shaders().filter_map(|shader| shader.requirements.as_ref()))?;
-        self.play_as(&profile, scene)
+        scene.images.iter().try_for_each(check::image)?;
+        let Some(mut extended) = Extended::new(scene, &profile)? else { return self.play_as(&profile, scene) };
+        self.play_as(&profile, &mut extended.scene).inspect(|_| extended.finish(scene))
     }
 
     /// Creates the pipeline of each step, and runs nothing. The driver must have `VK_KHR_pipeline_executable_properties`.

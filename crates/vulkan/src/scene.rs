@@ -62,7 +62,8 @@ pub struct Image {
     pub levels: u32,
     /// The number of samples in a texel.
     pub samples: u32,
-    /// Its levels in order with no padding; in each, layers, then slices, then rows. Empty stands for zeros.
+    /// Its levels in order with no padding; in each, layers, then slices, rows, texels and samples. Empty stands
+    /// for zeros. A multisampled depth or stencil image starts as zeros, and is not read back.
     pub texels: Vec<u8>,
 }
 

@@ -201,3 +201,14 @@ fn a_scene_that_does_not_fit_together_is_refused() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn each_sample_of_a_target_is_filled_and_read_back() {
+    let mut scene = mesh_scene();
+    scene.images[0] = Image { samples: 4, texels: (10..18).collect(), ..Image::flat(Format::R8_UINT, [2, 1]) };
+    let body =
+        "layout(location = 0) out uint color; void main() { color = 1; gl_SampleMask[0] = 2 << int(gl_FragCoord.x); }";
+    scene.steps[0].shaders[1] = shader("frag", body);
+    DEVICE.play(&mut scene).unwrap();
+    assert_eq!(scene.images[0].texels, [10, 1, 12, 13, 14, 15, 1, 17]);
+}

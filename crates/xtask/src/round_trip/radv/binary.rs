@@ -79,7 +79,7 @@ impl<'a> Binary<'a> {
             if size != 0 {
                 let binary = Self(rest.split_off(..size as usize).context(OTHER)?);
                 ensure!(
-                    binary.0.len() > DATA && binary.get(TOTAL_BYTES) == size && binary.get(STAGE) == stage as u32,
+                    binary.0.len() > DATA && binary.get(TOTAL_BYTES) == size,
                     OTHER
                 );
                 binaries.push(binary);
