@@ -82,7 +82,8 @@ impl Operand {
 
     const fn most_words(self) -> u8 {
         let room = match self.0 {
-            code @ 0..106 => 106 - code,
+            // VCC follows the last register, and ACO lets a run reach into it.
+            code @ 0..106 => 108 - code,
             code @ 108..124 => 124 - code,
             106 | 126 => 2,
             107 | 124 | 127 | 254 => 1,
