@@ -11,7 +11,7 @@ mod wave;
 
 use std::collections::VecDeque;
 
-use shaderlift_ir::{Module, Value, VerifyError};
+use shaderlift_ir::{Module, Stage, Value, VerifyError};
 use shaderlift_target::{Dispatch, Faults};
 
 use crate::memory::Storage;
@@ -24,6 +24,9 @@ pub enum Error {
     /// The module breaks a rule of the IR.
     #[error("invalid module: {0}")]
     Invalid(VerifyError),
+    /// The module needs a rasteriser.
+    #[error("the interpreter runs only compute shaders, and this is a {} shader", .0.name().replace('_', " "))]
+    Stage(Stage),
     /// The dispatch does not give what the module needs.
     #[error("{0}")]
     Dispatch(String),
@@ -60,6 +63,9 @@ pub fn run_traced(
     trace: &mut dyn FnMut(u32),
 ) -> Result<Faults, Error> {
     shaderlift_ir::verify(module).map_err(Error::Invalid)?;
+    if module.header.stage != Stage::Compute {
+        return Err(Error::Stage(module.header.stage));
+    }
     let program = Program::new(module, dispatch)?;
     let mut machine =
         Machine { storage: Storage::new(&program, dispatch)?, program: &program, steps_left: steps, trace };

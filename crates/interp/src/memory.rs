@@ -75,6 +75,7 @@ impl Storage {
                 Memory::Guest => Ok(Space::Guest),
                 Memory::Image(_) | Memory::Sampler { .. } => Err("the interpreter has no images".into()),
                 Memory::Device => Ok(Space::Device),
+                Memory::Output(_) => unreachable!("a valid compute shader has no outputs"),
                 Memory::Private { words } => Ok(Space::Private(start..start + 4 * words as usize)),
                 Memory::Shared { words } => program.extent(words).and_then(|words| storage.add_shared(words)),
                 Memory::Buffer(buffer) => storage.bind(dispatch, buffer.binding, buffer.least_bytes),

@@ -129,7 +129,8 @@ impl Wave {
             Input::LocalIndex => index,
             Input::Wave => self.number,
             Input::Lane => lane as u32,
-            Input::Helper => 0,
+            // No lane is a helper, and the other inputs are those of graphics stages.
+            _ => 0,
         })
     }
 

@@ -14,6 +14,7 @@ pub mod eval;
 mod format;
 mod helpers;
 mod image;
+mod interface;
 mod liveness;
 mod memory;
 mod mode;
@@ -32,6 +33,10 @@ pub use constants::{Constant, Constants};
 pub use format::Format;
 pub use helpers::Helpers;
 pub use image::{Image, ImageOperand, ImagePointer, ImageRead, ImageShape, ImageUsage, Texel};
+pub use interface::{
+    DepthChange, Domain, FixedFunctions, Interpolation, Interpolations, LOCATIONS, Output, OutputKind, Primitive,
+    Spacing, Tests,
+};
 pub use liveness::{Demand, Liveness, Marker, PlainDemand};
 pub use memory::{Base, Buffer, Extent, Memory, MemoryId};
 pub use mode::{Access, AtomicKind, AtomicMode, FloatMode, Input, Relation, Rounding, Stage};

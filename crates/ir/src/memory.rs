@@ -32,6 +32,8 @@ pub enum Memory {
     },
     /// A storage buffer. Two buffers may be the same memory.
     Buffer(Buffer),
+    /// An output of a graphics stage.
+    Output(crate::Output),
     /// An image, or a heap of them.
     Image(crate::Image),
     /// A sampler, or a heap of them.

@@ -220,7 +220,7 @@ macro_rules! flag_sets {
 flag_sets!(FloatMode Access Relation);
 
 named! {
-    /// An `i32` that the dispatch gives each lane.
+    /// Something that the dispatch or draw gives each lane. It is an `i32` unless it says otherwise.
     Input {
         /// The lane's position in its group.
         LocalX "local_x",
@@ -242,6 +242,61 @@ named! {
         Lane "lane",
         /// One in a pixel that runs only so that its quad has derivatives, else zero.
         Helper "helper",
+        /// The vertex's index, with the draw's offset.
+        Vertex "vertex",
+        /// The instance's number, from the draw's first.
+        Instance "instance",
+        /// The number of the patch or primitive in its instance.
+        Primitive "primitive",
+        /// The `f32` position in the patch.
+        DomainU "domain_u",
+        /// The `f32` position in the patch.
+        DomainV "domain_v",
+        /// The `f32` position of the pixel's centre, or of its sample, from the upper left of the target.
+        PixelX "pixel_x",
+        /// The `f32` position of the pixel's centre, or of its sample, from the upper left of the target.
+        PixelY "pixel_y",
+        /// The pixel's `f32` depth.
+        PixelDepth "pixel_depth",
+        /// The pixel's `f32` 1 / w.
+        PixelInverseW "pixel_inverse_w",
+        /// The `f32` position in a point, from 0 to 1.
+        PointX "point_x",
+        /// The `f32` position in a point, from 0 at the top to 1.
+        PointY "point_y",
+        /// The `bool` that says whether the primitive faces the front.
+        FrontFacing "front_facing",
+        /// The sample's number. The shader then runs for each sample.
+        Sample "sample",
+        /// One bit for each sample that is covered.
+        Coverage "coverage",
+        /// The layer that is drawn in.
+        Layer "layer",
+    }
+}
+
+impl Input {
+    /// The type of its value.
+    pub const fn ty(self) -> Type {
+        use Input::*;
+        match self {
+            DomainU | DomainV | PixelX | PixelY | PixelDepth | PixelInverseW | PointX | PointY => Type::F32,
+            FrontFacing => Type::BOOL,
+            _ => Type::I32,
+        }
+    }
+
+    /// Whether a stage has it.
+    pub const fn is_in(self, stage: Stage) -> bool {
+        use Input::*;
+        match self {
+            Wave | Lane | Helper => true,
+            LocalX | LocalY | LocalZ | GroupX | GroupY | GroupZ | LocalIndex => stage.real_lanes().is_none(),
+            Vertex | Instance => matches!(stage, Stage::Vertex),
+            Primitive => matches!(stage, Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Pixel),
+            DomainU | DomainV => matches!(stage, Stage::TessellationEvaluation),
+            _ => matches!(stage, Stage::Pixel),
+        }
     }
 }
 

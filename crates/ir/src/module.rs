@@ -1,6 +1,6 @@
 //! A translated program and what describes it.
 
-use crate::{Constants, Extent, Inst, Memory, MemoryId, Op, Scalar, Stage, Type, Value};
+use crate::{Constants, Extent, FixedFunctions, Inst, Memory, MemoryId, Op, Scalar, Stage, Type, Value};
 
 /// A position in [`Module::functions`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,6 +71,8 @@ pub struct FloatControls {
 pub struct Header {
     /// The stage that runs it.
     pub stage: Stage,
+    /// What that stage asks of the fixed functions.
+    pub fixed: FixedFunctions,
     /// The number of lanes that wave operations span: the guest's, or after lowering the host's.
     pub wave_size: u32,
     /// The host must be told to reconverge lanes exactly where the constructs say.
@@ -91,6 +93,7 @@ impl Default for Header {
     fn default() -> Self {
         Self {
             stage: Stage::Compute,
+            fixed: FixedFunctions::default(),
             wave_size: 32,
             maximal_reconvergence: false,
             lockstep_waves: false,

@@ -67,6 +67,8 @@ pub enum Immediate {
     ImageOperand,
     /// An [`ImageRead`](crate::ImageRead).
     ImageRead,
+    /// An [`Interpolation`](crate::Interpolation).
+    Interpolation,
     /// A [`MemoryId`](crate::MemoryId).
     Memory,
     /// A [`FunctionId`](crate::FunctionId).
@@ -164,8 +166,8 @@ operations! {
     Constant "constant" (0) Pure Special;
     /// The `i32` specialisation constant with this id.
     Specialized "specialized" (0, Number) Pure Fixed(&[], Type::I32);
-    /// A number that the dispatch gives.
-    Input "input" (0, Input) Pure Fixed(&[], Type::I32);
+    /// Something that the dispatch or draw gives.
+    Input "input" (0, Input) Pure Special;
     /// The word of user data with this number, which the host gives for each draw. Specialising replaces it.
     DrawWord "draw_word" (0, Number) Pure Fixed(&[], Type::I32);
     /// Whether the dispatch asked for this lane. A module that asks has whole waves, with the last one filled up.
@@ -352,6 +354,18 @@ operations! {
     ImageWrite "image_write" (2) Effect Special;
     /// As `atomic`, on the bits of a texel. Outside the image it changes nothing, and gives zero.
     ImageAtomic "image_atomic" <Atomic> (3) Effect Special;
+
+    /// A component of a pixel's varying. Its slot is four times its location, plus the component.
+    Varying "varying" (0, Number, Interpolation) Pure Fixed(&[], Type::F32);
+    /// The share that vertex 1 or 2 of the primitive has in an interpolation that blends.
+    Weight "weight" (0, Number, Interpolation) Pure Fixed(&[], Type::F32);
+    /// A slot's value at vertex 0, plus the operands' shares of the steps from there to vertices 1 and 2.
+    Interpolate "interpolate" (2, Number) Pure Fixed(&[Type::F32, Type::F32], Type::F32);
+    /// Where the `bool` is true, ends the lane and drops its pixel. No operation of its quad may follow.
+    Discard "discard" (1) Effect Fixed(&[Type::BOOL], Type::VOID);
+    /// Gives a mesh's numbers of vertices and primitives, as its first lane has them. All lanes run it once, before
+    /// any writes an output.
+    MeshSize "mesh_size" (2) Effect Fixed(&[Type::I32, Type::I32], Type::VOID);
 
     /// Waits for the wave's running lanes, and orders their accesses.
     WaveBarrier "wave_barrier" (0) Effect Fixed(&[], Type::VOID);

@@ -9,6 +9,7 @@ mod lockstep;
 mod memory;
 mod narrow;
 mod recover;
+mod stages;
 mod uniformity;
 mod waves;
 mod wide;
@@ -105,6 +106,7 @@ impl Lowerer {
     pub fn lower(&mut self, profile: &Profile, options: Options) -> Result<Option<WaveLayout>, Error> {
         let workspace = &mut self.workspace;
         images::run(workspace, profile);
+        stages::run(workspace, profile, options)?;
         let layout = self.waves.run(workspace, profile)?;
         self.memory.run(workspace, profile, options)?;
         self.floats.run(workspace, profile, options)?;

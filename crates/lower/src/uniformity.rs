@@ -74,7 +74,9 @@ impl Uniformity {
             Op::And | Op::Or | Op::Xor | Op::Not | Op::Select => operands,
             Op::Ballot => MASK,
             Op::Any | Op::FirstLane | Op::ReadLane => 0,
-            Op::Launched | Op::LaneBit | Op::Atomic | Op::ImageAtomic => DIVERGENT,
+            Op::Launched | Op::LaneBit | Op::Atomic | Op::Varying | Op::Weight | Op::Interpolate | Op::ImageAtomic => {
+                DIVERGENT
+            }
             Op::Input => match Input::ALL[inst.immediate() as usize] {
                 Input::GroupX | Input::GroupY | Input::GroupZ | Input::Wave => 0,
                 _ => DIVERGENT,

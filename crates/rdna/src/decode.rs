@@ -96,7 +96,11 @@ impl Decoder {
             Space::Share => self.share(inst),
             Space::Flat | Space::Scratch | Space::Global => self.flat(inst),
             Space::Buffer | Space::TypedBuffer => self.buffer(inst),
-            Space::Interpolation | Space::Image | Space::Export => true,
+            Space::Interpolation => {
+                let [destination, weight] = [18, 0].map(|low| Operand::vector(words[0] >> low));
+                self.assign(inst, destination, [Operand::NULL, weight, Operand::NULL])
+            }
+            Space::Image | Space::Export => true,
         };
         let has_literal = (0..3).any(|slot| inst.sources[slot] == Operand::LITERAL);
         if has_literal && (space != Space::Sopk || inst.row.has(Flags::LITERAL_SECOND)) {

@@ -4,10 +4,10 @@ use std::fmt;
 
 use thiserror::Error;
 
-use crate::ParameterKind;
 use crate::decode::Decoder;
 use crate::disassemble::{Line, describe};
 use crate::object::Image;
+use crate::{ParameterKind, Register};
 
 /// Any failure of this front end.
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
@@ -90,6 +90,8 @@ pub enum ObjectError {
 pub enum ShaderError {
     #[error("a wave has 32 or 64 lanes, not {0}")]
     WaveSize(u32),
+    #[error("{0} {1}")]
+    Register(Register, &'static str),
     #[error("the shader has no code")]
     NoCode,
     #[error("the group size is {0:?}, but a group has 1 to 1024 lanes; set COMPUTE_NUM_THREAD_X, _Y and _Z")]
@@ -124,6 +126,10 @@ pub enum Cause {
     NestsTooDeep(u32),
     #[error("it needs a resource descriptor or a graphics stage, which are not supported yet")]
     NeedsResources,
+    #[error("it has no meaning in this stage")]
+    WrongStage,
+    #[error("{0}")]
+    State(&'static str),
     #[error("it has no meaning in a user program")]
     Privileged,
 }

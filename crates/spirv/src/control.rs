@@ -188,6 +188,19 @@ impl Emitter<'_> {
         self.flow.frames.last_mut().expect("it was just opened").second_arm = arms[1];
     }
 
+    pub(crate) fn discard(&mut self, condition: Value) -> Id {
+        let (condition, swapped) = plain_condition(self.module, condition);
+        let (condition, [ends, merge]) = (self.id(condition), [(); 2].map(|()| self.globals.new_id()));
+        let [yes, no] = if swapped { [merge, ends] } else { [ends, merge] };
+        self.leave_header();
+        self.code.write(Opcode::SelectionMerge, [merge, 0]);
+        self.branch(Opcode::BranchConditional, [condition, yes, no]);
+        self.label(ends);
+        self.branch(Opcode::Kill, []);
+        self.label(merge);
+        0
+    }
+
     /// The exit of the arm after `opener`, if the arm has no other code.
     fn lone_exit(&self, opener: Value) -> Option<Value> {
         for (position, inst) in self.module.insts().iter().enumerate().skip(opener.index() + 1) {

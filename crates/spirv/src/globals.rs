@@ -1,9 +1,9 @@
 //! Ids, and what is declared outside functions: types, constants, variables and decorations, each on first use.
 
-use shaderlift_ir::{ImageShape, Module, Scalar, Texel, Type, Value};
+use shaderlift_ir::{ImageShape, Module, Output, Scalar, Texel, Type, Value};
 
 use crate::Id;
-use crate::grammar::{Decoration, Opcode, StorageClass};
+use crate::grammar::{BuiltIn, Decoration, Opcode, StorageClass};
 use crate::needs::Usage;
 use crate::section::Section;
 
@@ -35,6 +35,12 @@ pub enum Key {
     Heap(Id),
     /// Signed words, so many of them.
     Signed(u32),
+    /// An array of a type, with a length and no layout.
+    Array(Id, u32),
+    /// A vector of four signed words.
+    SignedColor,
+    /// The variable of an output, or of all those in one built-in array.
+    Output(Output),
     GlslInstructions,
 }
 
@@ -42,7 +48,7 @@ pub struct Globals {
     pub usage: Usage,
     pub annotations: Section,
     pub declarations: Section,
-    /// The input variables, which every version of SPIR-V lists at the entry point.
+    /// The input and output variables, which every version of SPIR-V lists at the entry point.
     pub inputs: Vec<Id>,
     /// The other variables.
     pub variables: Vec<Id>,
@@ -117,6 +123,18 @@ impl Globals {
 
     pub fn decorate_member<const N: usize>(&mut self, block: Id, decoration: Decoration, operands: [u32; N]) {
         self.annotations.write_parts(Opcode::MemberDecorate, [block, 0, self.usage.of(decoration)], operands);
+    }
+
+    pub fn mark_built_in(&mut self, variable: Id, built_in: BuiltIn) {
+        let number = self.usage.of(built_in);
+        self.decorate(variable, Decoration::BuiltIn, [number]);
+    }
+
+    pub fn array_type(&mut self, element: Id, length: u32) -> Id {
+        self.once(Key::Array(element, length), |globals| {
+            let length = globals.word(length);
+            globals.declare_type(Opcode::TypeArray, [element, length])
+        })
     }
 
     pub fn declare_type<const N: usize>(&mut self, opcode: Opcode, operands: [u32; N]) -> Id {
@@ -221,7 +239,12 @@ impl Globals {
     pub fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
         let pointer = self.pointer_type(class, pointee);
         let id = self.declare_value(Opcode::Variable, pointer, [class as u32]);
-        if class == StorageClass::Input { &mut self.inputs } else { &mut self.variables }.push(id);
+        if matches!(class, StorageClass::Input | StorageClass::Output) {
+            &mut self.inputs
+        } else {
+            &mut self.variables
+        }
+        .push(id);
         id
     }
 

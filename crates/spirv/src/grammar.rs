@@ -155,6 +155,8 @@ pub enum Opcode {
     Return = 253,
     ReturnValue = 254,
     Unreachable = 255,
+    Kill = 252,
+    SetMeshOutputsEXT = 5295,
     GroupNonUniformAny = 335,
     GroupNonUniformBroadcast = 337,
     GroupNonUniformBallot = 339,
@@ -180,6 +182,7 @@ impl Enumerant for Opcode {
                 Some(const { &Needs::NOTHING.capability(Capability::PhysicalStorageBufferAddresses) })
             }
             Self::AtomicFAddEXT => Some(const { &Needs::NOTHING.extension(Extension::ExtShaderAtomicFloatAdd) }),
+            Self::SetMeshOutputsEXT => Some(const { &Needs::NOTHING.capability(Capability::MeshShadingEXT) }),
             Self::GroupNonUniformAny => Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniformVote) }),
             Self::GroupNonUniformBroadcast => {
                 Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniformBallot) })
@@ -219,6 +222,8 @@ pub enum Glsl {
     FindUMsb = 75,
     NMin = 79,
     NMax = 80,
+    InterpolateAtCentroid = 76,
+    InterpolateAtSample = 77,
 }
 
 impl Enumerant for Glsl {
@@ -226,17 +231,43 @@ impl Enumerant for Glsl {
     fn number(self) -> u32 {
         self as u32
     }
+
+    #[inline]
+    fn needs(self) -> Option<&'static Needs> {
+        match self {
+            Self::InterpolateAtCentroid => {
+                Some(const { &Needs::NOTHING.capability(Capability::InterpolationFunction) })
+            }
+            Self::InterpolateAtSample => Some(const { &Needs::NOTHING.capability(Capability::InterpolationFunction) }),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExecutionModel {
+    Vertex = 0,
+    TessellationControl = 1,
+    TessellationEvaluation = 2,
+    Fragment = 4,
     GLCompute = 5,
+    MeshEXT = 5365,
 }
 
 impl Enumerant for ExecutionModel {
     #[inline]
     fn number(self) -> u32 {
         self as u32
+    }
+
+    #[inline]
+    fn needs(self) -> Option<&'static Needs> {
+        match self {
+            Self::TessellationControl => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::TessellationEvaluation => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::MeshEXT => Some(const { &Needs::NOTHING.capability(Capability::MeshShadingEXT) }),
+            _ => None,
+        }
     }
 }
 
@@ -289,6 +320,28 @@ pub enum ExecutionMode {
     RoundingModeRTE = 4462,
     FPFastMathDefault = 6028,
     MaximallyReconvergesKHR = 6023,
+    OriginUpperLeft = 7,
+    EarlyFragmentTests = 9,
+    PostDepthCoverage = 4446,
+    DepthReplacing = 12,
+    DepthLess = 15,
+    DepthGreater = 14,
+    StencilRefReplacingEXT = 5027,
+    OutputVertices = 26,
+    OutputPrimitivesEXT = 5270,
+    OutputPoints = 27,
+    OutputLinesEXT = 5269,
+    OutputTrianglesEXT = 5298,
+    Isolines = 25,
+    Triangles = 22,
+    Quads = 24,
+    SpacingEqual = 1,
+    SpacingFractionalOdd = 3,
+    SpacingFractionalEven = 2,
+    VertexOrderCw = 4,
+    VertexOrderCcw = 5,
+    PointMode = 10,
+    Xfb = 11,
 }
 
 impl Enumerant for ExecutionMode {
@@ -336,6 +389,38 @@ impl Enumerant for ExecutionMode {
             Self::MaximallyReconvergesKHR => {
                 Some(const { &Needs::NOTHING.extension(Extension::KhrMaximalReconvergence) })
             }
+            Self::PostDepthCoverage => Some(
+                const {
+                    &Needs::NOTHING
+                        .capability(Capability::SampleMaskPostDepthCoverage)
+                        .extension(Extension::KhrPostDepthCoverage)
+                },
+            ),
+            Self::StencilRefReplacingEXT => Some(
+                const {
+                    &Needs::NOTHING
+                        .capability(Capability::StencilExportEXT)
+                        .extension(Extension::ExtShaderStencilExport)
+                },
+            ),
+            Self::OutputPrimitivesEXT => Some(
+                const { &Needs::NOTHING.capability(Capability::MeshShadingEXT).extension(Extension::ExtMeshShader) },
+            ),
+            Self::OutputLinesEXT => Some(
+                const { &Needs::NOTHING.capability(Capability::MeshShadingEXT).extension(Extension::ExtMeshShader) },
+            ),
+            Self::OutputTrianglesEXT => Some(
+                const { &Needs::NOTHING.capability(Capability::MeshShadingEXT).extension(Extension::ExtMeshShader) },
+            ),
+            Self::Isolines => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::Quads => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::SpacingEqual => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::SpacingFractionalOdd => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::SpacingFractionalEven => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::VertexOrderCw => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::VertexOrderCcw => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::PointMode => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::Xfb => Some(const { &Needs::NOTHING.capability(Capability::TransformFeedback) }),
             _ => None,
         }
     }
@@ -344,6 +429,7 @@ impl Enumerant for ExecutionMode {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StorageClass {
     Input = 1,
+    Output = 3,
     Workgroup = 4,
     Private = 6,
     StorageBuffer = 12,
@@ -379,6 +465,17 @@ impl Enumerant for StorageClass {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decoration {
+    Location = 30,
+    Index = 32,
+    Flat = 14,
+    NoPerspective = 13,
+    Centroid = 16,
+    Sample = 17,
+    Patch = 15,
+    PerVertexKHR = 5285,
+    PerPrimitiveEXT = 5271,
+    XfbBuffer = 36,
+    XfbStride = 37,
     SpecId = 1,
     Block = 2,
     ArrayStride = 6,
@@ -402,6 +499,20 @@ impl Enumerant for Decoration {
     #[inline]
     fn needs(self) -> Option<&'static Needs> {
         match self {
+            Self::Sample => Some(const { &Needs::NOTHING.capability(Capability::SampleRateShading) }),
+            Self::Patch => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::PerVertexKHR => Some(
+                const {
+                    &Needs::NOTHING
+                        .capability(Capability::FragmentBarycentricKHR)
+                        .extension(Extension::KhrFragmentShaderBarycentric)
+                },
+            ),
+            Self::PerPrimitiveEXT => Some(
+                const { &Needs::NOTHING.capability(Capability::MeshShadingEXT).extension(Extension::ExtMeshShader) },
+            ),
+            Self::XfbBuffer => Some(const { &Needs::NOTHING.capability(Capability::TransformFeedback) }),
+            Self::XfbStride => Some(const { &Needs::NOTHING.capability(Capability::TransformFeedback) }),
             Self::NonUniform => Some(
                 const {
                     &Needs::NOTHING
@@ -423,6 +534,32 @@ pub enum BuiltIn {
     LocalInvocationIndex = 29,
     SubgroupId = 40,
     SubgroupLocalInvocationId = 41,
+    VertexIndex = 42,
+    InstanceIndex = 43,
+    PrimitiveId = 7,
+    TessCoord = 13,
+    FragCoord = 15,
+    PointCoord = 16,
+    FrontFacing = 17,
+    HelperInvocation = 23,
+    SampleId = 18,
+    SampleMask = 20,
+    BaryCoordKHR = 5286,
+    BaryCoordNoPerspKHR = 5287,
+    Position = 0,
+    PointSize = 1,
+    ClipDistance = 3,
+    CullDistance = 4,
+    Layer = 9,
+    ViewportIndex = 10,
+    TessLevelOuter = 11,
+    TessLevelInner = 12,
+    FragDepth = 22,
+    FragStencilRefEXT = 5014,
+    PrimitivePointIndicesEXT = 5294,
+    PrimitiveLineIndicesEXT = 5295,
+    PrimitiveTriangleIndicesEXT = 5296,
+    CullPrimitiveEXT = 5299,
 }
 
 impl Enumerant for BuiltIn {
@@ -436,6 +573,45 @@ impl Enumerant for BuiltIn {
         match self {
             Self::SubgroupId => Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniform) }),
             Self::SubgroupLocalInvocationId => Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniform) }),
+            Self::TessCoord => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::SampleId => Some(const { &Needs::NOTHING.capability(Capability::SampleRateShading) }),
+            Self::BaryCoordKHR => Some(
+                const {
+                    &Needs::NOTHING
+                        .capability(Capability::FragmentBarycentricKHR)
+                        .extension(Extension::KhrFragmentShaderBarycentric)
+                },
+            ),
+            Self::BaryCoordNoPerspKHR => Some(
+                const {
+                    &Needs::NOTHING
+                        .capability(Capability::FragmentBarycentricKHR)
+                        .extension(Extension::KhrFragmentShaderBarycentric)
+                },
+            ),
+            Self::ClipDistance => Some(const { &Needs::NOTHING.capability(Capability::ClipDistance) }),
+            Self::CullDistance => Some(const { &Needs::NOTHING.capability(Capability::CullDistance) }),
+            Self::TessLevelOuter => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::TessLevelInner => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::FragStencilRefEXT => Some(
+                const {
+                    &Needs::NOTHING
+                        .capability(Capability::StencilExportEXT)
+                        .extension(Extension::ExtShaderStencilExport)
+                },
+            ),
+            Self::PrimitivePointIndicesEXT => Some(
+                const { &Needs::NOTHING.capability(Capability::MeshShadingEXT).extension(Extension::ExtMeshShader) },
+            ),
+            Self::PrimitiveLineIndicesEXT => Some(
+                const { &Needs::NOTHING.capability(Capability::MeshShadingEXT).extension(Extension::ExtMeshShader) },
+            ),
+            Self::PrimitiveTriangleIndicesEXT => Some(
+                const { &Needs::NOTHING.capability(Capability::MeshShadingEXT).extension(Extension::ExtMeshShader) },
+            ),
+            Self::CullPrimitiveEXT => Some(
+                const { &Needs::NOTHING.capability(Capability::MeshShadingEXT).extension(Extension::ExtMeshShader) },
+            ),
             _ => None,
         }
     }
@@ -640,6 +816,20 @@ impl Enumerant for Capability {
     fn number(self) -> u32 {
         match self {
             Self::Shader => 1,
+            Self::Geometry => 2,
+            Self::Tessellation => 3,
+            Self::TessellationPointSize => 23,
+            Self::MeshShadingEXT => 5283,
+            Self::ClipDistance => 32,
+            Self::CullDistance => 33,
+            Self::MultiViewport => 57,
+            Self::ShaderViewportIndexLayerEXT => 5254,
+            Self::SampleRateShading => 35,
+            Self::InterpolationFunction => 52,
+            Self::FragmentBarycentricKHR => 5284,
+            Self::StencilExportEXT => 5013,
+            Self::SampleMaskPostDepthCoverage => 4447,
+            Self::TransformFeedback => 53,
             Self::Int8 => 39,
             Self::Int16 => 22,
             Self::Int64 => 11,
@@ -686,6 +876,23 @@ impl Enumerant for Capability {
     #[inline]
     fn needs(self) -> Option<&'static Needs> {
         match self {
+            Self::TessellationPointSize => Some(const { &Needs::NOTHING.capability(Capability::Tessellation) }),
+            Self::MeshShadingEXT => Some(const { &Needs::NOTHING.extension(Extension::ExtMeshShader) }),
+            Self::MultiViewport => Some(const { &Needs::NOTHING.capability(Capability::Geometry) }),
+            Self::ShaderViewportIndexLayerEXT => Some(
+                const {
+                    &Needs::NOTHING
+                        .capability(Capability::MultiViewport)
+                        .extension(Extension::ExtShaderViewportIndexLayer)
+                },
+            ),
+            Self::FragmentBarycentricKHR => {
+                Some(const { &Needs::NOTHING.extension(Extension::KhrFragmentShaderBarycentric) })
+            }
+            Self::StencilExportEXT => Some(const { &Needs::NOTHING.extension(Extension::ExtShaderStencilExport) }),
+            Self::SampleMaskPostDepthCoverage => {
+                Some(const { &Needs::NOTHING.extension(Extension::KhrPostDepthCoverage) })
+            }
             Self::Int64Atomics => Some(const { &Needs::NOTHING.capability(Capability::Int64) }),
             Self::StorageBuffer8BitAccess => {
                 Some(const { &Needs::NOTHING.extension(Extension::Khr8bitStorage).until(Version(1, 5)) })

@@ -1,4 +1,4 @@
-//! Writes lowered IR as a SPIR-V compute module for Vulkan, and says what the module needs.
+//! Writes lowered IR as a SPIR-V module for Vulkan, and says what the module needs.
 //!
 //! The writer decides nothing: what the target lacks has been lowered away, and what is left has one spelling.
 //! Words go straight into reused buffers, in one sweep over the live instructions.
@@ -7,14 +7,16 @@ mod control;
 mod globals;
 mod grammar;
 mod images;
+mod inputs;
 mod interface;
 mod memory;
 mod needs;
 mod operations;
+mod outputs;
 mod preamble;
 mod section;
 
-use shaderlift_ir::{Class, Demand, Inst, Liveness, Marker, Module, Op, Type, Value};
+use shaderlift_ir::{Class, Demand, Inst, Liveness, Marker, Module, Op, Stage, Type, Value};
 use shaderlift_target::{Profile, Requirements, Version};
 
 use crate::globals::Globals;
@@ -55,6 +57,7 @@ pub struct Writer {
 struct State {
     globals: Globals,
     memories: memory::Memories,
+    inputs: inputs::Inputs,
     images: images::Images,
     flow: control::Flow,
     code: Section,
@@ -69,6 +72,7 @@ struct Emitter<'a> {
     globals: &'a mut Globals,
     memories: &'a mut memory::Memories,
     images: &'a mut images::Images,
+    inputs: &'a mut inputs::Inputs,
     flow: &'a mut control::Flow,
     code: &'a mut Section,
     ids: &'a mut [Id],
@@ -84,7 +88,7 @@ impl Demand for SwappedChoices<'_> {
     #[inline]
     fn operands(&self, _: Value, inst: &Inst, _: u8, marker: &mut Marker) {
         let mut inst = *inst;
-        if matches!(inst.op, Op::If | Op::Select) {
+        if matches!(inst.op, Op::If | Op::Select | Op::Discard) {
             inst.args[0] = plain_condition(self.0, inst.arg(0)).0.raw();
         }
         inst.operands().into_iter().for_each(|operand| marker.mark(operand, Liveness::VALUE));
@@ -113,15 +117,17 @@ impl Writer {
         }
         self.live.compute_views(module, &SwappedChoices(module));
 
-        let State { globals, memories, images, flow, code, ids } = &mut self.state;
+        let State { globals, memories, inputs, images, flow, code, ids } = &mut self.state;
         globals.start(module);
         memories.start(module, &self.live);
         images.start(module);
+        inputs.start(module, &self.live);
         flow.start(module);
         code.clear();
         ids.clear();
         ids.resize(module.insts().len(), 0);
         let version = profile.spirv_version().max(memories.least_version());
+        let version = version.max(Version(1, if module.header.stage == Stage::Mesh { 4 } else { 3 }));
         let strict_by_default = module.header.float_controls.iter().any(|controls| controls.strict_by_default);
 
         let mut emitter = Emitter {
@@ -129,6 +135,7 @@ impl Writer {
             live: &self.live,
             globals,
             memories,
+            inputs,
             images,
             flow,
             code,

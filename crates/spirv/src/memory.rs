@@ -1,13 +1,13 @@
-//! Variables, and the instructions that reach them: inputs, loads, stores, atomics and barriers.
+//! Variables, and the instructions that reach them: loads, stores, atomics and barriers.
 //!
 //! SPIR-V cannot reinterpret a pointer, so a memory has one variable, a *view*, for each type that is accessed in it.
 
-use shaderlift_ir::{Access, AtomicKind, Extent, Input, Inst, Liveness, Memory, MemoryId, Module, Op, Type, Value};
+use shaderlift_ir::{Access, AtomicKind, Extent, Inst, Liveness, Memory, MemoryId, Module, Op, Type, Value};
 use shaderlift_target::{Capability, Size, Version};
 
 use crate::control::Computed;
 use crate::globals::Key;
-use crate::grammar::{BuiltIn, Decoration, MemoryAccess, MemorySemantics, Opcode, Scope, StorageClass};
+use crate::grammar::{Decoration, MemoryAccess, MemorySemantics, Opcode, Scope, StorageClass};
 use crate::{Emitter, Id};
 
 /// The types that memory can be viewed as. Of those with one size, the first needs the least of a device.
@@ -21,12 +21,6 @@ struct Views {
     coherent: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-struct InputVariable {
-    variable: Id,
-    loaded: Computed,
-}
-
 #[derive(Default)]
 pub struct Memories {
     views: Vec<Views>,
@@ -36,7 +30,6 @@ pub struct Memories {
     pub synchronises: bool,
     /// Each `length`, with the position of its operand in the code. It waits to see which views are declared.
     lengths: Vec<(usize, MemoryId, u32)>,
-    inputs: [InputVariable; 5],
     /// The latest pointer, with its `element` and the type that it points to.
     latest: Option<(Value, Type, Computed)>,
     pub uses_device_addresses: bool,
@@ -49,7 +42,6 @@ impl Memories {
         self.explicit_layout = views_shared_memory_twice(module, live);
         self.synchronises = module.uses_any(&[Op::Fence, Op::Release, Op::Barrier, Op::WaveBarrier]);
         self.lengths.clear();
-        self.inputs = Default::default();
         self.latest = None;
         self.uses_device_addresses = false;
     }
@@ -87,38 +79,12 @@ fn storage_class(memory: Memory) -> StorageClass {
         Memory::Shared { .. } => StorageClass::Workgroup,
         Memory::Private { .. } => StorageClass::Private,
         Memory::Buffer(_) => StorageClass::StorageBuffer,
+        Memory::Output(_) => StorageClass::Output,
         Memory::Image(_) | Memory::Sampler { .. } => StorageClass::UniformConstant,
     }
 }
 
 impl Emitter<'_> {
-    pub(crate) fn input(&mut self, inst: &Inst) -> Id {
-        let input = Input::ALL[inst.immediate() as usize];
-        let axis = |first: Input| Some(input as u32 - first as u32);
-        let (slot, built_in, axis) = match input {
-            Input::LocalX | Input::LocalY | Input::LocalZ => (0, BuiltIn::LocalInvocationId, axis(Input::LocalX)),
-            Input::GroupX | Input::GroupY | Input::GroupZ => (1, BuiltIn::WorkgroupId, axis(Input::GroupX)),
-            Input::LocalIndex => (2, BuiltIn::LocalInvocationIndex, None),
-            Input::Wave => (3, BuiltIn::SubgroupId, None),
-            Input::Lane => (4, BuiltIn::SubgroupLocalInvocationId, None),
-            Input::Helper => return self.globals.refuse("only a pixel can be a helper"),
-        };
-        self.globals.usage.subgroups |= matches!(input, Input::Wave | Input::Lane);
-        let ty = self.globals.ty(Type::words(if axis.is_some() { 3 } else { 1 }));
-        let InputVariable { mut variable, mut loaded } = self.memories.inputs[slot];
-        if variable == 0 {
-            variable = self.globals.variable(StorageClass::Input, ty);
-            let built_in = self.globals.usage.of(built_in);
-            self.globals.decorate(variable, Decoration::BuiltIn, [built_in]);
-        }
-        if !self.flow.can_reuse(loaded) {
-            let id = self.typed_result(Opcode::Load, ty, [variable]);
-            loaded = self.flow.computed_here(id);
-        }
-        self.memories.inputs[slot] = InputVariable { variable, loaded };
-        axis.map_or(loaded.id, |axis| self.result(Opcode::CompositeExtract, Type::I32, [loaded.id, axis]))
-    }
-
     pub(crate) fn load(&mut self, inst: &Inst) -> Id {
         let ty = accessed_type(self.module, inst);
         let (pointer, class) = self.pointer(inst.arg(0), ty, inst.access());
@@ -128,8 +94,15 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn store(&mut self, inst: &Inst) -> Id {
+        let element = self.module.inst(inst.arg(0));
+        if element.op == Op::Element
+            && let Memory::Output(output) = self.module.header.memory(element.memory())
+        {
+            return self.output(output, element.arg(0), inst.arg(1));
+        }
         let ty = accessed_type(self.module, inst);
         let (pointer, class) = self.pointer(inst.arg(0), ty, inst.access());
+        self.globals.usage.writes |= class == StorageClass::PhysicalStorageBuffer;
         let mut value = self.id(inst.arg(1));
         if ty != self.module.ty(inst.arg(1)) {
             let stored = self.globals.stored_type(ty);
@@ -178,6 +151,7 @@ impl Emitter<'_> {
         if !types.contains(&inst.ty) || class == StorageClass::Private || (on_floats && class == StorageClass::Image) {
             return self.globals.refuse("SPIR-V lacks it for this type or memory");
         }
+        self.globals.usage.writes |= class == StorageClass::PhysicalStorageBuffer;
         self.globals.usage.atomic(opcode, kind, inst.ty.scalar(), class);
 
         let scope = if class == StorageClass::Workgroup { Scope::Workgroup } else { Scope::Device };
@@ -193,8 +167,8 @@ impl Emitter<'_> {
     pub(crate) fn barrier(&mut self, op: Op) -> Id {
         use MemorySemantics::{AcquireRelease, ImageMemory, UniformMemory, WorkgroupMemory};
         let images = if self.images.are_written { ImageMemory as u32 } else { 0 };
-        let semantics =
-            self.globals.word(AcquireRelease as u32 | UniformMemory as u32 | WorkgroupMemory as u32 | images);
+        let shared = if self.module.header.stage.real_lanes().is_none() { WorkgroupMemory as u32 } else { 0 };
+        let semantics = self.globals.word(AcquireRelease as u32 | UniformMemory as u32 | shared | images);
         let scope = self.globals.word(match op {
             Op::Fence | Op::Release => Scope::Device,
             Op::Barrier => Scope::Workgroup,
@@ -306,6 +280,7 @@ impl Emitter<'_> {
                 });
                 let variable = self.globals.variable(class, block);
                 self.bind(variable, buffer.binding);
+                self.globals.usage.writes |= !buffer.read_only;
                 let sharing = if buffer.read_only { Decoration::NonWritable } else { Decoration::Aliased };
                 self.globals.decorate(variable, sharing, []);
                 variable

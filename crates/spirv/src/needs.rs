@@ -1,6 +1,6 @@
 //! The one place where capabilities, extensions and features follow from what was written.
 
-use shaderlift_ir::{AtomicKind, Scalar};
+use shaderlift_ir::{AtomicKind, Scalar, Stage};
 use shaderlift_target::{Capability, Extension, Feature, Features, FloatFeatures, Requirements, Set, Size, Version};
 
 use crate::grammar::{ExecutionMode, Opcode, StorageClass};
@@ -47,6 +47,8 @@ pub struct Usage {
     features: Features,
     /// The results depend on the size of a subgroup.
     pub subgroups: bool,
+    /// A buffer or image is writable, or device memory is written.
+    pub writes: bool,
 }
 
 impl Usage {
@@ -87,6 +89,16 @@ impl Usage {
     /// Notes a feature that no capability stands for.
     pub fn feature(&mut self, feature: Feature) {
         self.features.insert(feature);
+    }
+
+    /// Notes what the rest needs because it is in this stage.
+    pub fn stage(&mut self, stage: Stage) {
+        self.features.extend(match stage {
+            Stage::Compute => None,
+            Stage::Mesh => self.subgroups.then_some(Feature::MeshSubgroups),
+            Stage::Pixel => self.writes.then_some(Feature::FragmentStores),
+            _ => self.writes.then_some(Feature::VertexStores),
+        });
     }
 
     /// Notes that instructions compute with `scalar`.
@@ -194,6 +206,19 @@ fn feature_of(capability: Capability) -> Option<Feature> {
         Capability::GroupNonUniformVote => Feature::SubgroupVote,
         Capability::GroupNonUniformBallot => Feature::SubgroupBallot,
         Capability::GroupNonUniformShuffle => Feature::SubgroupShuffle,
+        Capability::Geometry => Feature::GeometryShader,
+        Capability::Tessellation => Feature::TessellationShader,
+        Capability::TessellationPointSize => Feature::LatePointSize,
+        Capability::MeshShadingEXT => Feature::MeshShader,
+        Capability::ClipDistance => Feature::ClipDistance,
+        Capability::CullDistance => Feature::CullDistance,
+        Capability::MultiViewport => Feature::MultiViewport,
+        Capability::ShaderViewportIndexLayerEXT => Feature::ViewportIndexLayer,
+        Capability::SampleRateShading | Capability::InterpolationFunction => Feature::SampleRateShading,
+        Capability::FragmentBarycentricKHR => Feature::Barycentric,
+        Capability::StencilExportEXT => Feature::StencilExport,
+        Capability::SampleMaskPostDepthCoverage => Feature::PostDepthCoverage,
+        Capability::TransformFeedback => Feature::TransformFeedback,
         Capability::FloatControls2 => Feature::FloatControls2,
         Capability::SampledCubeArray => Feature::ImageCubeArray,
         Capability::MinLod => Feature::ResourceMinLod,

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use shaderlift_ir::eval::evaluate;
-use shaderlift_ir::{FloatMode, FunctionId, Inst, ModeKind, Op, Relation, Rounding, Scalar, Type, Value};
+use shaderlift_ir::{FloatMode, FunctionId, Input, Inst, ModeKind, Op, Relation, Rounding, Scalar, Type, Value};
 use shaderlift_target::Version;
 
 use crate::globals::Key;
@@ -99,7 +99,7 @@ impl Emitter<'_> {
         id
     }
 
-    fn glsl(&mut self) -> Id {
+    pub(crate) fn glsl(&mut self) -> Id {
         self.globals.once(Key::GlslInstructions, |globals| globals.new_id())
     }
 
@@ -123,7 +123,10 @@ impl Emitter<'_> {
 
             Op::Opaque => self.id(inst.arg(0)),
             Op::Specialized => self.globals.specialized(inst.immediate()),
-            Op::Input => self.input(inst),
+            Op::Input => self.input(Input::ALL[inst.immediate() as usize]),
+            Op::Varying | Op::Weight => self.varying(inst),
+            Op::Discard => self.discard(inst.arg(0)),
+            Op::MeshSize => self.mesh_size(inst),
             Op::Vector if self.is_constant_vector(inst) => {
                 self.globals.constant_vector(self.module, ty, self.module.list(inst))
             }

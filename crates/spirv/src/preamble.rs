@@ -4,9 +4,7 @@ use shaderlift_ir::{Denormals, Extent, FunctionId, Scalar, Type};
 use shaderlift_target::{Capability, Requirements, Size, Version};
 
 use crate::globals::Key;
-use crate::grammar::{
-    AddressingModel, BuiltIn, Decoration, ExecutionMode, ExecutionModel, FPFastMathMode, MAGIC, MemoryModel, Opcode,
-};
+use crate::grammar::{AddressingModel, BuiltIn, Decoration, ExecutionMode, FPFastMathMode, MAGIC, MemoryModel, Opcode};
 use crate::needs::Enumerant;
 use crate::section::{MAX_WORDS, Section};
 use crate::{Emitter, Error, Id};
@@ -21,7 +19,9 @@ impl Emitter<'_> {
         let entry = self.function_id(FunctionId::ENTRY);
         // The modes add to what is needed, so they are written first, behind the code, and put in place below.
         let code_words = self.code.len();
-        let group_size = self.group_size(entry);
+        let model = self.stage_modes(entry);
+        let has_groups = header.stage.real_lanes().is_none();
+        let group_size = if has_groups { self.group_size(entry) } else { [Size { fixed: 1, plus_constant: None }; 3] };
         self.float_modes(entry);
         let usage = &mut self.globals.usage;
         if header.maximal_reconvergence {
@@ -30,6 +30,8 @@ impl Emitter<'_> {
         let (code, modes) = self.code.split_at(code_words);
 
         usage.capability(Capability::Shader);
+        usage.writes |= self.images.are_written;
+        usage.stage(header.stage);
         let addressing = usage.of(match self.memories.uses_device_addresses {
             true => AddressingModel::PhysicalStorageBuffer64,
             false => AddressingModel::Logical,
@@ -54,7 +56,7 @@ impl Emitter<'_> {
         }
         output.write(Opcode::MemoryModel, [addressing, MemoryModel::GLSL450.number()]);
 
-        let start = output.begin(Opcode::EntryPoint, [ExecutionModel::GLCompute.number(), entry]);
+        let start = output.begin(Opcode::EntryPoint, [model, entry]);
         output.string(entry_name);
         output.extend_from_slice(&self.globals.inputs);
         if self.version >= Version(1, 4) {

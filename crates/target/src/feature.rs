@@ -74,6 +74,9 @@ named! {
         LatePointSize "shaderTessellationAndGeometryPointSize",
         InputOutput16 "storageInputOutput16",
         SampleRateShading "sampleRateShading",
+        DualSourceBlend "dualSrcBlend",
+        PostDepthCoverage "postDepthCoverage",
+        TransformFeedback "transformFeedback",
         Barycentric "fragmentShaderBarycentric",
         Demote "shaderDemoteToHelperInvocation",
         StencilExport "shaderStencilExport",
@@ -121,6 +124,8 @@ named! {
         ScalarBlockLayout "VK_EXT_scalar_block_layout",
         MeshShader "VK_EXT_mesh_shader",
         ViewportIndexLayer "VK_EXT_shader_viewport_index_layer",
+        PostDepthCoverage "VK_EXT_post_depth_coverage",
+        TransformFeedback "VK_EXT_transform_feedback",
         Barycentric "VK_KHR_fragment_shader_barycentric",
         Demote "VK_EXT_shader_demote_to_helper_invocation",
         StencilExport "VK_EXT_shader_stencil_export",
@@ -139,7 +144,9 @@ impl VulkanExtension {
             SubgroupSizeControl | Demote => vulkan >= Version(1, 3),
             FloatControls2 => vulkan >= Version(1, 4),
             ExplicitLayout | MaximalReconvergence | Fma | AtomicFloat | AtomicFloat2 | QuadControl | Robustness2
-            | MeshShader | Barycentric | StencilExport | ImageAtomicInt64 => false,
+            | MeshShader | PostDepthCoverage | TransformFeedback | Barycentric | StencilExport | ImageAtomicInt64 => {
+                false
+            }
             // Vulkan 1.2 has its effect under other capabilities.
             ViewportIndexLayer => false,
         }
@@ -183,6 +190,7 @@ impl Feature {
             | LatePointSize
             | InputOutput16
             | SampleRateShading
+            | DualSourceBlend
             | ImageCubeArray
             | ImageGatherExtended
             | ResourceMinLod
@@ -199,6 +207,8 @@ impl Feature {
             ScalarBlockLayout => VulkanExtension::ScalarBlockLayout,
             MeshSubgroups | MeshShader => VulkanExtension::MeshShader,
             ViewportIndexLayer => VulkanExtension::ViewportIndexLayer,
+            PostDepthCoverage => VulkanExtension::PostDepthCoverage,
+            TransformFeedback => VulkanExtension::TransformFeedback,
             Barycentric => VulkanExtension::Barycentric,
             Demote => VulkanExtension::Demote,
             StencilExport => VulkanExtension::StencilExport,

@@ -8,6 +8,12 @@ pub const FAULTS_BINDING: u32 = 1;
 pub const FIRST_GUEST_BINDING: u32 = 2;
 /// The binding of a shader's constants: its user data, and what its plan loads and computes.
 pub const CONSTANTS_BINDING: u32 = FIRST_GUEST_BINDING;
+/// The binding that tells a mesh or tessellation stage which part of its draw it runs.
+pub const BATCH_BINDING: u32 = 3;
+/// The binding from which such a stage assembles its input: the draw's indices, or what the tessellator made.
+pub const VERTICES_BINDING: u32 = 4;
+/// The binding of the guest's ring of tessellation factors.
+pub const FACTORS_BINDING: u32 = 5;
 /// The binding of a plan's first slot. The others follow.
 pub const FIRST_SLOT_BINDING: u32 = 64;
 

@@ -137,6 +137,7 @@ impl Profile {
         profile.features.extend([GeometryShader, TessellationShader, MeshShader, VertexStores, FragmentStores]);
         profile.features.extend([DrawParameters, Multiview, MultiViewport, ViewportIndexLayer]);
         profile.features.extend([ClipDistance, CullDistance, LatePointSize, SampleRateShading, Demote]);
+        profile.features.extend([DualSourceBlend, PostDepthCoverage, TransformFeedback]);
         profile.features.extend([ImageCubeArray, ImageGatherExtended, ResourceMinLod, StorageImageExtendedFormats]);
         profile.features.extend([StorageImageReadWithoutFormat, StorageImageWriteWithoutFormat]);
         profile.features.extend([SampledImageDynamicIndexing, SampledImageNonUniformIndexing]);

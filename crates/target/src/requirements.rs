@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Capability, Extension, Features, Profile, Set, Version, VulkanExtension};
+use crate::{Capability, Extension, Feature, Features, Profile, Set, Version, VulkanExtension};
 
 /// A number to which the host may add a specialisation constant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -85,14 +85,20 @@ impl Requirements {
         let limits = &profile.limits;
         let [x, y, z] = self.group_size.map(|size| u64::from(size.resolve(specialization)));
         let shared_bytes = 4 * u64::from(self.shared_words.resolve(specialization));
-        let demands = [
-            ("maxComputeWorkGroupInvocations", (x * y).saturating_mul(z), limits.group_invocations),
+        let lanes = (x * y).saturating_mul(z);
+        let of_mesh = [
+            ("maxMeshWorkGroupInvocations", lanes, limits.mesh_invocations),
+            ("maxMeshSharedMemorySize", shared_bytes, limits.mesh_shared_bytes),
+        ];
+        let of_compute = [
+            ("maxComputeWorkGroupInvocations", lanes, limits.group_invocations),
             ("maxComputeWorkGroupSize[0]", x, limits.group_size[0]),
             ("maxComputeWorkGroupSize[1]", y, limits.group_size[1]),
             ("maxComputeWorkGroupSize[2]", z, limits.group_size[2]),
             ("maxComputeSharedMemorySize", shared_bytes, limits.shared_bytes),
         ];
-        match demands.into_iter().find(|&(_, needed, available)| needed > available.into()) {
+        let demands = if self.features.has(Feature::MeshShader) { &of_mesh[..] } else { &of_compute };
+        match demands.iter().copied().find(|&(_, needed, available)| needed > available.into()) {
             Some((limit, needed, available)) => Err(Unmet::Limit { limit, needed, available }),
             None => Ok(()),
         }

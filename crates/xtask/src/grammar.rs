@@ -11,7 +11,10 @@ use shaderlift_testkit::workspace_root;
 
 use crate::tools;
 
-const CAPABILITIES: &str = "Shader Int8 Int16 Int64 Float16 Float64 Int64Atomics StorageBuffer8BitAccess \
+const CAPABILITIES: &str = "Shader Geometry Tessellation TessellationPointSize MeshShadingEXT ClipDistance \
+    CullDistance MultiViewport ShaderViewportIndexLayerEXT SampleRateShading InterpolationFunction \
+    FragmentBarycentricKHR StencilExportEXT SampleMaskPostDepthCoverage TransformFeedback \
+    Int8 Int16 Int64 Float16 Float64 Int64Atomics StorageBuffer8BitAccess \
     StorageBuffer16BitAccess PhysicalStorageBufferAddresses WorkgroupMemoryExplicitLayoutKHR \
     WorkgroupMemoryExplicitLayout16BitAccessKHR GroupNonUniform GroupNonUniformVote GroupNonUniformBallot \
     GroupNonUniformShuffle DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE FloatControls2 \
@@ -39,30 +42,38 @@ const OPCODES: &str = "Capability Extension ExtInstImport ExtInst MemoryModel En
     BitFieldUExtract BitReverse BitCount ControlBarrier MemoryBarrier AtomicExchange AtomicCompareExchange AtomicIAdd \
     AtomicISub AtomicSMin AtomicUMin AtomicSMax AtomicUMax AtomicAnd AtomicOr AtomicXor AtomicFAddEXT AtomicFMinEXT \
     AtomicFMaxEXT Phi LoopMerge SelectionMerge Label Branch BranchConditional Switch Return ReturnValue Unreachable \
-    GroupNonUniformAny GroupNonUniformBroadcast GroupNonUniformBallot GroupNonUniformShuffle FmaKHR";
+    Kill SetMeshOutputsEXT GroupNonUniformAny GroupNonUniformBroadcast GroupNonUniformBallot GroupNonUniformShuffle FmaKHR";
 
 const GLSL_INSTRUCTIONS: &str = "RoundEven Trunc FAbs Floor Ceil Sin Cos Exp2 Log2 Sqrt InverseSqrt UMin SMin UMax \
-    SMax Fma Ldexp FindILsb FindUMsb NMin NMax";
+    SMax Fma Ldexp FindILsb FindUMsb NMin NMax InterpolateAtCentroid InterpolateAtSample";
 
 /// Each kind of operand, with the enumerants that the writer uses.
 const OPERANDS: &[(&str, &str)] = &[
-    ("ExecutionModel", "GLCompute"),
+    ("ExecutionModel", "Vertex TessellationControl TessellationEvaluation Fragment GLCompute MeshEXT"),
     ("AddressingModel", "Logical PhysicalStorageBuffer64"),
     ("MemoryModel", "GLSL450"),
     (
         "ExecutionMode",
         "LocalSize DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE FPFastMathDefault \
-        MaximallyReconvergesKHR",
+        MaximallyReconvergesKHR OriginUpperLeft EarlyFragmentTests PostDepthCoverage DepthReplacing DepthLess \
+        DepthGreater StencilRefReplacingEXT OutputVertices OutputPrimitivesEXT OutputPoints OutputLinesEXT \
+        OutputTrianglesEXT Isolines Triangles Quads SpacingEqual SpacingFractionalOdd SpacingFractionalEven \
+        VertexOrderCw VertexOrderCcw PointMode Xfb",
     ),
-    ("StorageClass", "Input Workgroup Private StorageBuffer PhysicalStorageBuffer UniformConstant Image"),
+    ("StorageClass", "Input Output Workgroup Private StorageBuffer PhysicalStorageBuffer UniformConstant Image"),
     (
         "Decoration",
-        "SpecId Block ArrayStride BuiltIn Aliased Coherent NonWritable Binding DescriptorSet Offset NoContraction \
+        "Location Index Flat NoPerspective Centroid Sample Patch PerVertexKHR PerPrimitiveEXT XfbBuffer XfbStride \
+        SpecId Block ArrayStride BuiltIn Aliased Coherent NonWritable Binding DescriptorSet Offset NoContraction \
         NonUniform",
     ),
     (
         "BuiltIn",
-        "WorkgroupSize WorkgroupId LocalInvocationId LocalInvocationIndex SubgroupId SubgroupLocalInvocationId",
+        "WorkgroupSize WorkgroupId LocalInvocationId LocalInvocationIndex SubgroupId SubgroupLocalInvocationId \
+        VertexIndex InstanceIndex PrimitiveId TessCoord FragCoord PointCoord FrontFacing HelperInvocation SampleId \
+        SampleMask BaryCoordKHR BaryCoordNoPerspKHR Position PointSize ClipDistance CullDistance Layer ViewportIndex \
+        TessLevelOuter TessLevelInner FragDepth FragStencilRefEXT PrimitivePointIndicesEXT PrimitiveLineIndicesEXT \
+        PrimitiveTriangleIndicesEXT CullPrimitiveEXT",
     ),
     ("Scope", "Device Workgroup Subgroup"),
     ("MemorySemantics", "Relaxed AcquireRelease UniformMemory WorkgroupMemory ImageMemory"),
@@ -198,7 +209,8 @@ fn implementation<'a>(
             [only] if only != "Shader" => Some(only),
             _ => None,
         };
-        let extension = strings("extensions").min_by_key(|name| !name.starts_with("SPV_KHR"));
+        let extension =
+            strings("extensions").min_by_key(|name| ["SPV_KHR", "SPV_EXT"].map(|kind| !name.starts_with(kind)));
         extensions.extend(extension);
 
         let mut needs = String::new();

@@ -47,6 +47,7 @@ impl Builder {
                 Relation::ALWAYS => Some(Value::TRUE),
                 _ => None,
             },
+            Op::Interpolate => self.interpolation_of([a, b]).map(|own| self.varying(inst.immediate(), own)),
             Op::Extract => {
                 let vector = self.inst(a);
                 let position = self.bits(b)? as usize;
@@ -102,7 +103,7 @@ impl Builder {
             Op::Load | Op::Store | Op::Atomic => {
                 (self.known(self.inst(first).guard()?) == Value::FALSE).then(|| self.zero(inst.ty))
             }
-            Op::Trap => (self.known(first) == Value::FALSE).then_some(Value::NONE),
+            Op::Trap | Op::Discard => (self.known(first) == Value::FALSE).then_some(Value::NONE),
             Op::Ballot => (first == Value::FALSE).then(|| self.zero(inst.ty)),
             Op::Any | Op::FirstLane | Op::ReadLane | Op::Shuffle | Op::QuadShuffle | Op::QuadAny => {
                 first.is_constant().then_some(first)

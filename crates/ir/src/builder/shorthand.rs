@@ -182,9 +182,9 @@ impl Builder {
         self.emit(Inst::new(Op::FCompare, Type::BOOL, [a.raw(), b.raw(), relation.0.into()]).with_mode(mode))
     }
 
-    /// A number that the dispatch gives.
+    /// Something that the dispatch or draw gives.
     pub fn input(&mut self, input: Input) -> Value {
-        self.emit(Inst::new(Op::Input, Type::I32, [input as u32, 0, 0]))
+        self.emit(Inst::new(Op::Input, input.ty(), [input as u32, 0, 0]))
     }
 
     /// A word of the draw's user data.

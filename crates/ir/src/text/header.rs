@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::words::{Parsed, Words, integer};
 use crate::{
-    Base, Buffer, Denormals, Extent, FloatControls, Header, Image, ImageShape, ImageUsage, Memory, MemoryId, Scalar,
-    Stage, Texel,
+    Base, Buffer, Denormals, DepthChange, Domain, Extent, FixedFunctions, FloatControls, Header, Image, ImageShape,
+    ImageUsage, Memory, MemoryId, OutputKind, Primitive, Scalar, Spacing, Stage, Tests, Texel,
 };
 
 impl fmt::Display for Extent {
@@ -32,6 +32,7 @@ impl fmt::Display for Memory {
                 }
                 f.write_str(heap_word(*is_heap))
             }
+            Self::Output(output) => write!(f, "output {} {}", output.kind.name(), output.number),
             Self::Buffer(buffer) => {
                 write!(f, "buffer binding {}", buffer.binding)?;
                 match buffer.base {
@@ -52,12 +53,38 @@ fn heap_word(is_heap: bool) -> &'static str {
     if is_heap { ", heap" } else { "" }
 }
 
+/// A line for each part that is not the default.
+impl fmt::Display for FixedFunctions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let choices = |fixed: &Self| {
+            [
+                fixed.tests.name(),
+                fixed.depth_change.name(),
+                fixed.primitive.name(),
+                fixed.domain.name(),
+                fixed.spacing.name(),
+            ]
+        };
+        let lines = ["tests", "depth_change", "primitive", "domain", "spacing"].into_iter().zip(choices(self));
+        for ((part, choice), _) in lines.zip(choices(&Self::default())).filter(|((_, choice), usual)| choice != usual) {
+            writeln!(f, "{part} {choice}")?;
+        }
+        if self.mesh_limits != [0; 2] {
+            let [vertices, primitives] = self.mesh_limits;
+            writeln!(f, "mesh_limits {vertices}, {primitives}")?;
+        }
+        let flags = [(self.clockwise, "clockwise"), (self.feedback, "feedback")];
+        flags.iter().filter(|flag| flag.0).try_for_each(|flag| writeln!(f, "{}", flag.1))
+    }
+}
+
 impl fmt::Display for Header {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [x, y, z] = self.group_size;
         if self.stage != Stage::Compute {
             writeln!(f, "stage {}", self.stage.name())?;
         }
+        write!(f, "{}", self.fixed)?;
         writeln!(f, "wave_size {}\ngroup_size {x}, {y}, {z}", self.wave_size)?;
         if self.maximal_reconvergence {
             writeln!(f, "maximal_reconvergence")?;
@@ -95,10 +122,15 @@ pub(super) fn memory_id(words: &mut Words, names: &[&str]) -> Parsed<MemoryId> {
 /// Reads one declaration into `header`.
 pub(super) fn declaration(header: &mut Header, words: &mut Words, memory_names: &[&str]) -> Parsed {
     match words.next() {
-        "stage" => {
-            header.stage =
-                words.read("a stage", |word| Stage::ALL.iter().copied().find(|stage| stage.name() == word))?
-        }
+        "stage" => header.stage = words.one_of("a stage", Stage::ALL, Stage::name)?,
+        "tests" => header.fixed.tests = words.one_of("a time for the tests", Tests::ALL, Tests::name)?,
+        "depth_change" => header.fixed.depth_change = words.one_of("a change", DepthChange::ALL, DepthChange::name)?,
+        "primitive" => header.fixed.primitive = words.one_of("a primitive", Primitive::ALL, Primitive::name)?,
+        "mesh_limits" => header.fixed.mesh_limits = [words.number()?, words.number()?],
+        "domain" => header.fixed.domain = words.one_of("a domain", Domain::ALL, Domain::name)?,
+        "spacing" => header.fixed.spacing = words.one_of("a spacing", Spacing::ALL, Spacing::name)?,
+        "clockwise" => header.fixed.clockwise = true,
+        "feedback" => header.fixed.feedback = true,
         "wave_size" => header.wave_size = words.number()?,
         "group_size" => header.group_size = [extent(words)?, extent(words)?, extent(words)?],
         "maximal_reconvergence" => header.maximal_reconvergence = true,
@@ -150,6 +182,7 @@ fn memory(words: &mut Words, names: &[&str]) -> Parsed<Memory> {
             format: if words.take("format") { words.number()? } else { 0 },
             is_heap: words.take("heap"),
         }),
+        "output" => Memory::Output(words.one_of("an output", OutputKind::ALL, OutputKind::name)?.at(words.number()?)),
         "buffer" => Memory::Buffer(Buffer {
             binding: binding(words)?,
             base: if words.take("base") { base(words, names)? } else { Base::None },

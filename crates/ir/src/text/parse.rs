@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::header::{declaration, memory_id};
 use super::words::{Parsed, Words, integer, parse_mode, parse_relation};
 use crate::{
-    Builder, Class, FunctionId, ImageOperand, ImageRead, Immediate, Input, Inst, Label, Module, Op, Scalar, Signature,
-    Type, Value,
+    Builder, Class, FunctionId, ImageOperand, ImageRead, Immediate, Input, Inst, Interpolation, Label, Module, Op,
+    Scalar, Signature, Type, Value,
 };
 
 /// What is wrong with the text of a module.
@@ -275,6 +275,9 @@ impl<'a> Parser<'a> {
                 Immediate::Input => words.one_of("an input", Input::ALL, Input::name)? as u32,
                 Immediate::ImageOperand => words.one_of("an operand", ImageOperand::ALL, ImageOperand::name)? as u32,
                 Immediate::ImageRead => words.one_of("a kind of read", ImageRead::ALL, ImageRead::name)? as u32,
+                Immediate::Interpolation => {
+                    words.one_of("an interpolation", Interpolation::ALL, Interpolation::name)? as u32
+                }
                 Immediate::Memory => memory_id(words, &self.memories)?.0,
                 Immediate::Function => words.read("a defined function", |name| self.functions.get(name))?.0,
                 Immediate::List => {
@@ -310,6 +313,7 @@ impl<'a> Parser<'a> {
             (_, Op::With | Op::Place | Op::Element) => Type::POINTER,
             (_, Op::Store | Op::ImageWrite) => Type::VOID,
             (_, Op::Ballot) => self.b.header.mask_type(),
+            (_, Op::Input) => Input::ALL[inst.immediate() as usize].ty(),
             (_, Op::LaneBit) => Type::BOOL,
             _ => return None,
         })

@@ -3,7 +3,9 @@
 use std::fmt::{self, Write};
 
 use super::words::{relation_name, write_mode};
-use crate::{Class, FunctionId, ImageOperand, Immediate, Input, Inst, Liveness, Module, Op, Type, Value};
+use crate::{
+    Class, FunctionId, ImageOperand, Immediate, Input, Inst, Interpolation, Liveness, Module, Op, Type, Value,
+};
 
 /// Deeper code is not indented further, which keeps the text linear in size.
 const MAX_INDENT: usize = 40;
@@ -177,6 +179,7 @@ impl<'a> Listing<'a> {
                 Immediate::Input => operands.push(Input::ALL[bits as usize].name().into()),
                 Immediate::ImageOperand => operands.push(ImageOperand::ALL[bits as usize].name().into()),
                 Immediate::ImageRead => operands.push(inst.image_read().name().into()),
+                Immediate::Interpolation => operands.push(Interpolation::ALL[bits as usize].name().into()),
                 Immediate::Memory => operands.push(format!("${bits}")),
                 Immediate::Function => operands.push(self.function(bits)),
                 Immediate::List => operands.extend(self.module.list(inst).iter().map(|&value| self.value(value))),

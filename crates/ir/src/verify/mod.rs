@@ -4,7 +4,7 @@ mod images;
 mod types;
 
 use crate::text::Listing;
-use crate::{Base, Class, Extent, FunctionId, Header, Inst, Memory, Module, Op, Scalar, Type, Value};
+use crate::{Base, Class, Extent, FunctionId, Header, Inst, Memory, Module, Op, Output, Scalar, Stage, Type, Value};
 
 /// A rule that a module breaks.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,7 +53,11 @@ fn check_header(header: &Header) -> Check {
     let lanes = header.wave_size;
     ensure!(lanes.is_power_of_two() && lanes <= 64, "the wave size {lanes} is not a power of two up to 64");
     ensure!(!header.group_size.contains(&Extent::Fixed(0)), "the group is empty");
+    ensure!(header.stage != Stage::Mesh || !header.fixed.mesh_limits.contains(&0), "the mesh is empty");
     for memory in &header.memories {
+        if let Memory::Output(Output { kind, number }) = *memory {
+            ensure!(number < kind.count_in(header.stage), "the stage has no output {} {number}", kind.name());
+        }
         if let Memory::Buffer(buffer) = memory
             && let Base::Stored { memory, offset } = buffer.base
         {

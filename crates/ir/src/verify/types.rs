@@ -1,7 +1,7 @@
 //! Checks one operation against its signature in the table.
 
 use super::{Check, ensure};
-use crate::{AtomicKind, Inst, Memory, Module, Op, Scalar, Signature, Type};
+use crate::{AtomicKind, Input, Inst, LOCATIONS, Memory, Module, Op, Output, Scalar, Signature, Stage, Type};
 
 pub(super) fn expect(what: &str, found: Type, wanted: Type) -> Check {
     ensure!(found == wanted, "{what} is {found}, not {wanted}");
@@ -42,6 +42,7 @@ pub(super) fn check(module: &Module, inst: &Inst) -> Check {
         Signature::IntToFloat => converts && source.is_int() && result.is_float(),
         Signature::Fixed(wanted, result) => operands == wanted && to == result,
         Signature::Special => match (inst.op, &operands[..]) {
+            (Op::Input, _) => to == Input::ALL[inst.immediate() as usize].ty(),
             (Op::Opaque, _) => is_data(to) && from == to,
             (Op::Select, _) => is_data(to) && operands == [Type::BOOL, to, to],
             (Op::Bitcast, _) => is_number(from) && is_number(to) && from.bytes() == to.bytes(),
@@ -80,6 +81,7 @@ pub(super) fn check(module: &Module, inst: &Inst) -> Check {
     };
     ensure!(fits, "{} does not take {operands:?} to {to}", inst.op.info().name);
 
+    let stage = module.header.stage;
     match inst.op {
         Op::Base => ensure!(
             matches!(memory(module, inst)?, Memory::Buffer(buffer) if buffer.base != crate::Base::None),
@@ -89,6 +91,15 @@ pub(super) fn check(module: &Module, inst: &Inst) -> Check {
             matches!(memory(module, inst)?, Memory::Buffer(_)) && inst.args[1] != 0,
             "only a buffer has a length, in elements of at least one byte"
         ),
+        Op::Input => ensure!(Input::ALL[inst.immediate() as usize].is_in(stage), "the stage has no such input"),
+        Op::Varying | Op::Weight | Op::Interpolate | Op::Discard if stage != Stage::Pixel => {
+            return Err("only a pixel shader has this operation".into());
+        }
+        Op::Varying | Op::Interpolate => ensure!(inst.immediate() < 4 * LOCATIONS, "there is no such slot"),
+        Op::Weight => {
+            ensure!(matches!(inst.immediate(), 1 | 2) && inst.interpolation().blends(), "there is no such weight")
+        }
+        Op::MeshSize => ensure!(stage == Stage::Mesh, "only a mesh shader has this operation"),
         Op::Extract | Op::Insert => ensure!(
             module.bits(inst.arg(1)).is_none_or(|position| position < from.components().into()),
             "the position is out of range"
@@ -113,10 +124,21 @@ fn pointer(module: &Module, user: &Inst) -> Check<Op> {
     ensure!(!is_opaque, "only image operations reach images and samplers");
     let read_only = matches!(memory(module, &pointer)?, Memory::Buffer(buffer) if buffer.read_only);
     ensure!(user.op == Op::Load || !read_only, "the buffer is read-only");
+    ensure!(user.op == Op::Store || output(module, user).is_none(), "an output is only stored to");
     Ok(pointer.op)
 }
 
+/// The output that an access is to.
+fn output(module: &Module, access: &Inst) -> Option<Output> {
+    let pointer = Some(module.inst(access.arg(0))).filter(|pointer| matches!(pointer.op, Op::Place | Op::Element))?;
+    if let Ok(Memory::Output(output)) = memory(module, &pointer) { Some(output) } else { None }
+}
+
 fn access(module: &Module, inst: &Inst, ty: Type) -> Check {
+    if let Some(output) = output(module, inst) {
+        pointer(module, inst)?;
+        return expect("the output", ty, output.kind.ty(module.header.fixed.primitive));
+    }
     let bytes = inst.access().bytes(ty);
     ensure!(is_number(ty), "memory cannot hold a {ty}");
     ensure!(bytes == ty.bytes() || (ty == Type::I32 && bytes < 3), "only an i32 has a narrow form");

@@ -10,7 +10,9 @@ mod host;
 mod plan;
 mod soft;
 
-use shaderlift_ir::{Builder, FloatMode, Format, Helpers, Inst, Lowering, ModeKind, Module, Op, Scalar, Type, Value};
+use shaderlift_ir::{
+    Builder, FloatMode, Format, Helpers, Inst, Lowering, ModeKind, Module, Op, Scalar, Signature, Type, Value,
+};
 use shaderlift_target::Profile;
 
 use crate::workspace::Workspace;
@@ -103,6 +105,12 @@ impl Rewriter<'_> {
     fn by_component(&mut self, b: &mut Builder, value: Value, inst: Inst) -> Value {
         if inst.ty.components() == 1 {
             return self.scalar(b, value, inst);
+        }
+        if inst.float_mode().contains(FloatMode::NATIVE)
+            && inst.op.info().signature == Signature::Float
+            && inst.ty.scalar() == Scalar::F32
+        {
+            return b.emit(inst);
         }
         let mut components = [Value::NONE; Type::MAX_COMPONENTS as usize];
         for position in 0..inst.ty.components() {

@@ -81,6 +81,12 @@ impl Accesses<'_> {
     fn access(&mut self, b: &mut Builder, value: Value, inst: &Inst) -> Value {
         let place = b.inst(inst.arg(0));
         let (mut memory, mut position) = (place.memory(), place.arg(0));
+        if let Memory::Output(_) = b.header.memory(memory) {
+            return b.guarded(place.arg(1), Type::VOID, |b| {
+                let element = b.element(memory, position);
+                b.emit(Inst::of(Op::Store, Type::VOID, [element, inst.arg(1)]))
+            });
+        }
         let ty = if inst.op == Op::Load { inst.ty } else { b.ty(inst.arg(1)) };
         let narrow = match ty.bytes() {
             1 => Access::BYTE,

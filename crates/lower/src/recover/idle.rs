@@ -214,7 +214,8 @@ impl Traveller<Views> for IdleLane<'_> {
                 _ => number(seen.number(b)),
             },
             Op::Through => number(seen.number(b)),
-            Op::Store | Op::Atomic => (seen.number(a) == FALSE).then_some(UNKNOWN)?,
+            Op::Store | Op::Atomic | Op::Discard => (seen.number(a) == FALSE).then_some(UNKNOWN)?,
+            Op::MeshSize => return None,
             Op::Call => (inst.mode == Inst::PURE).then_some(UNKNOWN)?,
             // A trap that all lanes agree on is reported as long as one of them gets there.
             Op::Trap => (self.masks.uniformity.is_uniform(a) || seen.number(a) == FALSE).then_some(UNKNOWN)?,

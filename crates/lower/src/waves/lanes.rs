@@ -72,7 +72,6 @@ impl Lanes {
 
     pub fn input(&self, b: &mut Builder, input: Input, copy: u32) -> Value {
         let axis = match input {
-            Input::GroupX | Input::GroupY | Input::GroupZ | Input::Helper => return b.input(input),
             Input::Lane => return self.lane(b, copy),
             Input::LocalIndex => return self.local_index(b, copy),
             Input::Wave => {
@@ -82,6 +81,7 @@ impl Lanes {
             Input::LocalX => 0,
             Input::LocalY => 1,
             Input::LocalZ => 2,
+            _ => return b.input(input),
         };
         let mut position = self.local_index(b, copy);
         for (extent, op) in

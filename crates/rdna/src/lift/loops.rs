@@ -3,10 +3,10 @@
 use shaderlift_ir::Variable;
 use shaderlift_ir::structure::Step;
 
-use super::registers::{self, CLOCK, MODE, SCC, SELECTOR};
+use super::registers::{self, CLOCK, MODE, SCC, SELECTOR, STAGE};
 use crate::graph::Graph;
 use crate::instruction::Instruction;
-use crate::table::{Flags, Kind};
+use crate::table::{Flags, Kind, Space};
 
 /// A set of the variables that every kernel has.
 #[derive(Clone, Copy, Default)]
@@ -36,6 +36,9 @@ impl VariableSet {
         }
         if inst.row.has(Flags::SCC | Flags::NONZERO) || inst.row.result() == Kind::Scc {
             self.insert(SCC);
+        }
+        if inst.space == Space::Export || inst.row.source(0) == Kind::Message {
+            self.insert(STAGE);
         }
         if inst.row.has(Flags::STATE) {
             self.insert(MODE);

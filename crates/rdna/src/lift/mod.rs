@@ -21,6 +21,7 @@ mod registers;
 pub mod relative;
 pub mod rendezvous;
 mod shader;
+pub mod stages;
 mod start;
 pub mod system;
 
@@ -35,7 +36,7 @@ use crate::graph::{Graph, KnownMode, MAX_INSTRUCTIONS};
 use crate::instruction::Instruction;
 use crate::object::Image;
 use crate::table::Meaning;
-use crate::{Cause, CodeObject, Error, Kernel, Shader, hardware};
+use crate::{Cause, CodeObject, Drawing, Error, Kernel, Shader, hardware};
 pub use shader::Fill;
 
 /// A few guest instructions stand for hundreds of operations, so the size of the result has a limit too.
@@ -57,7 +58,7 @@ pub struct Lifter {
 #[derive(Clone, Copy)]
 enum Source<'a> {
     Kernel(&'a Kernel),
-    Shader(&'a Shader, Fill),
+    Shader(&'a Shader, Fill, Drawing),
 }
 
 /// What kernels and shaders both state.
@@ -93,7 +94,7 @@ impl Lifter {
         shader.check()?;
         let decoder = Decoder { chip: shader.chip, wave_size: shader.wave_size };
         let setup = Setup {
-            source: Source::Shader(shader, fill),
+            source: Source::Shader(shader, fill, shader.drawing()?),
             entry: 0,
             resources: shader.resources(),
             shared_bytes: shader.shared_bytes(),
@@ -135,9 +136,10 @@ impl Lifter {
             enabled: Value::TRUE,
             carry: Value::NONE,
             memories: Default::default(),
+            deferred_targets: 0,
             refusal: None,
         };
-        wave.start(&graph.spills);
+        wave.start(graph);
         wave.walk(graph, steps, &self.loops)?;
         b.end();
         division::build_helpers(b, &mut self.helpers);
@@ -163,6 +165,8 @@ pub struct Wave<'a> {
     /// The carry of a vector instruction. It is written after the result, since it may go to EXEC.
     carry: Value,
     memories: memory::Memories,
+    /// One bit for each target whose exports wait for the end of a mesh shader.
+    deferred_targets: u64,
     refusal: Option<Cause>,
 }
 
@@ -212,7 +216,10 @@ impl<'a> Wave<'a> {
                 Step::End => _ = variables.end(b),
                 Step::Break(label) => variables.break_to(b, label),
                 Step::Continue(label) => variables.continue_to(b, label),
-                Step::Return => b.return_value(Value::NONE),
+                Step::Return => {
+                    self.finish_stage();
+                    self.return_value(Value::NONE);
+                }
             }
             self.check()?;
         }

@@ -187,7 +187,7 @@ impl Wave<'_> {
         }
     }
 
-    fn source(&mut self, slot: usize, high_half: bool) -> Value {
+    pub(super) fn source(&mut self, slot: usize, high_half: bool) -> Value {
         let (inst, modifiers) = (self.inst, self.inst.modifiers);
         let has = |mask: u8| mask >> slot & 1 != 0;
         let mut kind = inst.row.source(slot);

@@ -4,6 +4,8 @@
 //! write is kept as it is, and merged with the other lanes' contents only when they could be seen again. SCC and the
 //! lane's bit of EXEC are likewise computed when they are first read.
 
+use std::ops::Range;
+
 use shaderlift_ir::{Builder, Input, Op, Type, Value, Variable, Variables};
 
 use super::Wave;
@@ -17,7 +19,9 @@ pub const MODE: Variable = Variable(SCC.0 + 1);
 pub const CLOCK: Variable = Variable(SCC.0 + 2);
 /// Which entry of an irreducible loop is wanted.
 pub const SELECTOR: Variable = Variable(SCC.0 + 3);
-const FIRST_VECTOR: u32 = SCC.0 + 4;
+/// Whether a pixel is still valid, or what a mesh shader has asked to be allocated.
+pub const STAGE: Variable = Variable(SCC.0 + 4);
+const FIRST_VECTOR: u32 = SCC.0 + 5;
 const FIRST_PAIR: u32 = FIRST_VECTOR + 256;
 /// The variables for spilt lanes come after these.
 pub const FIXED_VARIABLES: usize = FIRST_PAIR as usize + Operand::SCALARS as usize / 2;
@@ -53,6 +57,8 @@ impl Spill {
 pub struct Registers {
     pub variables: Variables,
     pub sums: Sums,
+    /// The variables that hold a mesh shader's exports. A loop carries them if it carries [`STAGE`].
+    pub exports: Range<u32>,
     /// What was written to each vector register under the current EXEC, as an `i32` or `f32`, or else none.
     unmerged: [Value; 256],
     /// The registers that may have an unmerged value.
@@ -67,6 +73,7 @@ impl Default for Registers {
         Self {
             variables: Variables::default(),
             sums: Sums::default(),
+            exports: 0..0,
             unmerged: [Value::NONE; 256],
             pending: Vec::new(),
             scc: None,
@@ -88,6 +95,7 @@ impl Registers {
         if wave_size == 64 {
             self.variables.declare(FIXED_VARIABLES - FIRST_PAIR as usize, b.zero(Type::I64));
         }
+        self.exports = 0..0;
         self.spills.clear();
         for &(register, lanes) in spills {
             let first = self.variables.declare(lanes.count_ones() as usize, Value::ZERO);
@@ -108,7 +116,8 @@ impl Registers {
         let others = written.iter().filter(|&other| other != exec);
         let spills = self.spills.iter().filter(|spill| written.contains(variable(spill.register)));
         let slots = spills.flat_map(|spill| spill.slots().map(|(_, slot)| slot));
-        self.variables.begin_loop(b, [exec].into_iter().chain(others).chain(slots));
+        let exports = self.exports.clone().filter(|_| written.contains(STAGE)).map(Variable);
+        self.variables.begin_loop(b, [exec].into_iter().chain(others).chain(slots).chain(exports));
     }
 
     fn spill(&self, register: Operand) -> Option<Spill> {

@@ -3,8 +3,12 @@
 use shaderlift_ir::{Extent, Inst, Memory, Op, Type};
 
 use super::Wave;
+use crate::graph::Graph;
 use crate::operand::Operand;
-use crate::{Cause, Shader, ShaderStage};
+use crate::{Drawing, Shader, ShaderStage};
+
+/// A merged stage has eight registers of its own before its user data.
+const MERGED_USER_DATA: u16 = 8;
 
 /// How many lanes of a vertex wave the shader is told are real.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,16 +20,34 @@ pub enum Fill {
 }
 
 impl Wave<'_> {
-    pub(super) fn start_shader(&mut self, shader: &Shader, _fill: Fill) {
+    pub(super) fn start_shader(&mut self, shader: &Shader, fill: Fill, drawing: Drawing, graph: &Graph) {
         self.b.header_mut().add_memory(Memory::Guest);
-        match shader.stage {
-            ShaderStage::Compute => {
+        let is_merged = matches!(shader.stage, ShaderStage::Geometry | ShaderStage::Hull);
+        let is_full = matches!(drawing, Drawing::Hull(_) | Drawing::Mesh(_)) || (is_merged && fill == Fill::Whole);
+        if is_full {
+            let all = self.b.constant(self.b.header.mask_type(), u64::MAX);
+            self.write(Operand::EXEC, all);
+        } else {
+            self.enable_launched_lanes();
+        }
+        if is_merged {
+            for (register, word) in (0..2).map(Operand).zip(Shader::TABLE_ADDRESS_WORD..) {
+                let value = self.draw_word(word);
+                self.set_register(register, value);
+            }
+        }
+        self.set_user_data(shader, Operand(if is_merged { MERGED_USER_DATA } else { 0 }));
+
+        match (drawing, shader.stage) {
+            (Drawing::Direct, ShaderStage::Compute) => {
                 self.b.header_mut().group_size = shader.group_size().map(Extent::Fixed);
-                self.enable_launched_lanes();
-                self.set_user_data(shader, Operand(0));
                 self.set_system_registers();
             }
-            _ => _ = self.refuse(Cause::NeedsResources),
+            (Drawing::Direct, ShaderStage::Pixel) => self.start_pixels(),
+            (Drawing::Direct, _) => self.start_vertices(fill),
+            (Drawing::Evaluation(patches), _) => self.start_evaluation(patches, fill),
+            (Drawing::Hull(patches), _) => self.start_hull(patches),
+            (Drawing::Mesh(mesh), _) => self.start_mesh(mesh, graph),
         }
     }
 

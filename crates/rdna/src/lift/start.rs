@@ -7,18 +7,19 @@ use super::memory::SCRATCH_DESCRIPTOR;
 use super::registers::MODE;
 use super::{Source, Wave};
 use crate::Kernel;
+use crate::graph::Graph;
 use crate::instruction::{bit, field};
 use crate::layout::{ARGUMENTS_ADDRESS, KERNARG_OFFSET};
 use crate::operand::Operand;
 
 impl Wave<'_> {
-    pub(super) fn start(&mut self, spills: &[(Operand, u64)]) {
+    pub(super) fn start(&mut self, graph: &Graph) {
         self.b.header_mut().wave_size = self.size;
-        self.registers.reset(self.b, self.size, spills);
+        self.registers.reset(self.b, self.size, &graph.spills);
         self.registers.variables.set(MODE, self.b.word(self.mode.bits));
         match self.setup.source {
             Source::Kernel(kernel) => self.start_kernel(kernel),
-            Source::Shader(shader, fill) => self.start_shader(shader, fill),
+            Source::Shader(shader, fill, drawing) => self.start_shader(shader, fill, drawing, graph),
         }
     }
 

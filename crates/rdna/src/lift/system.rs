@@ -2,14 +2,14 @@
 
 use shaderlift_ir::{Op, Type, Value};
 
-use super::Wave;
 use super::registers::CLOCK;
-use crate::Cause;
+use super::{Source, Wave};
 use crate::hardware::{self, Field};
 use crate::instruction::Instruction;
 use crate::layout::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::operand::Operand;
 use crate::table::{Condition, Kind, Meaning, Space};
+use crate::{Cause, ShaderStage};
 
 /// Whether the rest of a block, or what follows it, may write something for others to see before it waits again.
 pub fn may_publish(code: &[Instruction]) -> bool {
@@ -127,10 +127,18 @@ pub fn set_hardware_register(w: &mut Wave) {
     }
 }
 
-/// An interrupt only wakes the host. The other messages are for graphics stages and trap handlers.
+/// An interrupt only wakes the host. The messages that are left are for legacy geometry shaders and trap handlers.
 pub fn send_message(w: &mut Wave) {
     const INTERRUPT: u32 = 1;
-    if w.inst.immediate() != INTERRUPT {
-        w.refuse(Cause::NeedsResources);
+    const GEOMETRY_DONE: u32 = 3;
+    const ALLOCATE: u32 = 9;
+    match w.inst.immediate() {
+        INTERRUPT => {}
+        GEOMETRY_DONE | ALLOCATE if matches!(w.setup.source, Source::Shader(shader, ..) if shader.stage == ShaderStage::Geometry) => {
+            if w.inst.immediate() == ALLOCATE {
+                w.allocate_outputs();
+            }
+        }
+        _ => _ = w.refuse(Cause::WrongStage),
     }
 }

@@ -1,11 +1,15 @@
 //! A shader as a game hands it to the hardware: code, and the registers that say how it starts.
 
+mod drawing;
 mod registers;
+mod topology;
 
 use serde::{Deserialize, Serialize};
 use shaderlift_target::hex;
 
+pub use drawing::{Batch, Drawing, Mesh, Patches};
 pub use registers::{Register, Registers};
+pub use topology::Topology;
 
 use crate::instruction::{bit, field};
 use crate::layout::{MAX_IMAGE_BYTES, MAX_PRIVATE_BYTES, MAX_SHARED_BYTES};
@@ -65,6 +69,9 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// Where the user data of a merged stage holds its `SPI_SHADER_USER_DATA_ADDR_LO` and `_HI`, for s0 and s1.
+    pub const TABLE_ADDRESS_WORD: u32 = 32;
+
     /// The stage's `RSRC1` and `RSRC2`.
     pub fn resources(&self) -> [u32; 2] {
         let first = match self.stage {

@@ -47,8 +47,11 @@ registers! {
     SPI_SHADER_Z_FORMAT 0x28710,
     SPI_SHADER_COL_FORMAT 0x28714,
     GE_MAX_OUTPUT_PER_SUBGROUP 0x287fc,
+    CB_BLEND0_CONTROL 0x28780,
     DB_SHADER_CONTROL 0x2880c,
+    PA_SU_SC_MODE_CNTL 0x28814,
     PA_CL_VS_OUT_CNTL 0x2881c,
+    PA_SU_POINT_SIZE 0x28a00,
     VGT_GS_ONCHIP_CNTL 0x28a44,
     VGT_GS_OUT_PRIM_TYPE 0x28a6c,
     VGT_PRIMITIVEID_EN 0x28a84,
@@ -59,7 +62,18 @@ registers! {
     VGT_LS_HS_CONFIG 0x28b58,
     VGT_TF_PARAM 0x28b6c,
     VGT_GS_INSTANCE_CNT 0x28b90,
+    CB_COLOR0_INFO 0x28c70,
+    CB_COLOR1_INFO 0x28cac,
+    CB_COLOR2_INFO 0x28ce8,
+    CB_COLOR3_INFO 0x28d24,
+    CB_COLOR4_INFO 0x28d60,
+    CB_COLOR5_INFO 0x28d9c,
+    CB_COLOR6_INFO 0x28dd8,
+    CB_COLOR7_INFO 0x28e14,
     VGT_PRIMITIVE_TYPE 0x30908,
+    VGT_MULTI_PRIM_IB_RESET_EN 0x3092c,
+    VGT_TF_MEMORY_BASE 0x30940,
+    VGT_TF_MEMORY_BASE_HI 0x30984,
 }
 
 /// The number of a pixel shader's attributes.
@@ -69,6 +83,11 @@ impl Register {
     /// `SPI_PS_INPUT_CNTL_0` to `_31`.
     pub const fn spi_ps_input_cntl(attribute: u32) -> Self {
         Self(0x28644 + 4 * attribute)
+    }
+
+    /// `CB_COLOR0_INFO` to `CB_COLOR7_INFO`.
+    pub const fn cb_color_info(target: u32) -> Self {
+        Self(Self::CB_COLOR0_INFO.0 + 0x3c * target)
     }
 
     /// Every register that translation reads.

@@ -1,7 +1,8 @@
 //! Images, interpolation and exports. An image instruction's name says what its address is made of.
 
-use super::Meaning::NeedsResources;
+use super::Meaning::{Custom, NeedsResources};
 use super::{Flags, Kind, Row, Rows};
+use crate::lift::stages::{export, interpolate};
 
 pub const IMAGE: Rows = rows! {
     0x00, "image_load", () => NeedsResources;
@@ -119,11 +120,11 @@ pub const IMAGE: Rows = rows! {
 };
 
 pub const INTERPOLATION: Rows = rows! {
-    0x0, "v_interp_p1_f32", (F32 Nil F32) => NeedsResources;
-    0x1, "v_interp_p2_f32", (F32 Nil F32) => NeedsResources;
-    0x2, "v_interp_mov_f32", (F32) => NeedsResources;
+    0x0, "v_interp_p1_f32", (F32 Nil F32) => Custom(interpolate::first_step);
+    0x1, "v_interp_p2_f32", (F32 Nil F32) => Custom(interpolate::second_step);
+    0x2, "v_interp_mov_f32", (F32) => Custom(interpolate::move_parameter);
 };
 
 pub const EXPORT: Rows = rows! {
-    0, "exp", () => NeedsResources;
+    0, "exp", () => Custom(export);
 };

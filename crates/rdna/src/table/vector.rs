@@ -3,8 +3,9 @@
 use shaderlift_ir::Op::*;
 use shaderlift_ir::Rounding;
 
-use super::Meaning::{Chain, Compute, Custom, Dot, NeedsResources, Nothing, Plain, Trap};
+use super::Meaning::{Chain, Compute, Custom, Dot, Nothing, Plain, Trap};
 use super::{Flags, Kind, Row, Rows};
+use crate::lift::stages::interpolate;
 use crate::lift::{bits::*, bytes::*, carry::*, convert::*, division::*, float::*, integer::*, lanes::*, relative::*};
 
 pub const VOP2: Rows = rows! {
@@ -202,9 +203,9 @@ pub const VOP3: Rows = rows! {
     0x176, "v_mad_u64_u32", (B64 B32 B32 B64) [CARRY] => Compute(wide_multiply_add);
     0x177, "v_mad_i64_i32", (I64 I32 I32 I64) [CARRY] => Compute(wide_multiply_add);
     0x178, "v_xor3_b32", (B32 B32 B32 B32) => Chain(Xor, Xor);
-    0x200, "v_interp_p1_f32", (F32 Nil F32) => NeedsResources;
-    0x201, "v_interp_p2_f32", (F32 Nil F32) => NeedsResources;
-    0x202, "v_interp_mov_f32", (F32) => NeedsResources;
+    0x200, "v_interp_p1_f32", (F32 Nil F32) => Custom(interpolate::first_step);
+    0x201, "v_interp_p2_f32", (F32 Nil F32) => Custom(interpolate::second_step);
+    0x202, "v_interp_mov_f32", (F32) => Custom(interpolate::move_parameter);
     0x2ff, "v_lshlrev_b64", (B64 B32 B64) [REVERSED] => Plain(Shl);
     0x300, "v_lshrrev_b64", (B64 B32 B64) [REVERSED] => Plain(LShr);
     0x301, "v_ashrrev_i64", (I64 B32 I64) [REVERSED] => Plain(AShr);
@@ -227,8 +228,8 @@ pub const VOP3: Rows = rows! {
     0x314, "v_lshlrev_b16", (U16 U16 U16) [REVERSED] => Plain(Shl);
     0x319, "v_subrev_co_u32", (B32 B32 B32) [CARRY REVERSED] => Compute(subtract_with_borrow);
     0x340, "v_mad_u16", (U16 U16 U16 U16) => Chain(IMul, IAdd);
-    0x342, "v_interp_p1ll_f16", (F32 Nil F32) => NeedsResources;
-    0x343, "v_interp_p1lv_f16", (F32 Nil F32 F16) => NeedsResources;
+    0x342, "v_interp_p1ll_f16", (F32 Nil F32) => Custom(interpolate::first_half_step);
+    0x343, "v_interp_p1lv_f16", (F32 Nil F32 F16) => Custom(interpolate::first_half_step);
     0x344, "v_perm_b32", (B32 B32 B32 B32) => Compute(permute_bytes);
     0x345, "v_xad_u32", (B32 B32 B32 B32) => Chain(Xor, IAdd);
     0x346, "v_lshl_add_u32", (B32 B32 B32 B32) => Chain(Shl, IAdd);
@@ -243,7 +244,7 @@ pub const VOP3: Rows = rows! {
     0x357, "v_med3_f16", (F16 F16 F16 F16) => Compute(float_median);
     0x358, "v_med3_i16", (I16 I16 I16 I16) => Compute(median);
     0x359, "v_med3_u16", (U16 U16 U16 U16) => Compute(median);
-    0x35a, "v_interp_p2_f16", (F16 Nil F32 F32) => NeedsResources;
+    0x35a, "v_interp_p2_f16", (F16 Nil F32 F32) => Custom(interpolate::second_half_step);
     0x35e, "v_mad_i16", (I16 I16 I16 I16) => Chain(IMul, IAdd);
     0x35f, "v_div_fixup_f16", (F16 F16 F16 F16) => Compute(fix_quotient);
     0x360, "v_readlane_b32", (B32 B32 B32) [TO_SCALAR] => Custom(read_lane);

@@ -45,6 +45,7 @@ pub struct Switches {
     robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
     scalar_layout: vk::PhysicalDeviceScalarBlockLayoutFeatures<'static>,
     mesh: vk::PhysicalDeviceMeshShaderFeaturesEXT<'static>,
+    feedback: vk::PhysicalDeviceTransformFeedbackFeaturesEXT<'static>,
     barycentric: vk::PhysicalDeviceFragmentShaderBarycentricFeaturesKHR<'static>,
     demote: vk::PhysicalDeviceShaderDemoteToHelperInvocationFeatures<'static>,
     image_atomic64: vk::PhysicalDeviceShaderImageAtomicInt64FeaturesEXT<'static>,
@@ -108,6 +109,8 @@ impl Switches {
             LatePointSize => &mut self.core.shader_tessellation_and_geometry_point_size,
             InputOutput16 => &mut self.storage16.storage_input_output16,
             SampleRateShading => &mut self.core.sample_rate_shading,
+            DualSourceBlend => &mut self.core.dual_src_blend,
+            TransformFeedback => &mut self.feedback.transform_feedback,
             Barycentric => &mut self.barycentric.fragment_shader_barycentric,
             Demote => &mut self.demote.shader_demote_to_helper_invocation,
             ImageCubeArray => &mut self.core.image_cube_array,
@@ -127,7 +130,7 @@ impl Switches {
             StorageBufferNonUniformIndexing => &mut self.indexing.shader_storage_buffer_array_non_uniform_indexing,
             RuntimeDescriptorArray => &mut self.indexing.runtime_descriptor_array,
             PartiallyBound => &mut self.indexing.descriptor_binding_partially_bound,
-            SubgroupQuad | MeshSubgroups | ViewportIndexLayer | StencilExport => return None,
+            SubgroupQuad | MeshSubgroups | ViewportIndexLayer | StencilExport | PostDepthCoverage => return None,
             SubgroupVote | SubgroupBallot | SubgroupShuffle | DenormPreserve16 | DenormPreserve32
             | DenormPreserve64 | DenormFlush16 | DenormFlush32 | DenormFlush64 | RoundToNearest16
             | RoundToNearest32 | RoundToNearest64 | SpecialValues16 | SpecialValues32 | SpecialValues64 => return None,
@@ -141,7 +144,7 @@ impl Switches {
             .push_next(&mut self.storage16)
             .push_next(&mut self.draw_parameters)
             .push_next(&mut self.multiview);
-        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 19] = [
+        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 20] = [
             (VulkanExtension::Storage8, &mut self.storage8),
             (VulkanExtension::Float16Int8, &mut self.narrow),
             (VulkanExtension::DeviceAddress, &mut self.address),
@@ -157,6 +160,7 @@ impl Switches {
             (VulkanExtension::Robustness2, &mut self.robustness),
             (VulkanExtension::ScalarBlockLayout, &mut self.scalar_layout),
             (VulkanExtension::MeshShader, &mut self.mesh),
+            (VulkanExtension::TransformFeedback, &mut self.feedback),
             (VulkanExtension::Barycentric, &mut self.barycentric),
             (VulkanExtension::Demote, &mut self.demote),
             (VulkanExtension::ImageAtomicInt64, &mut self.image_atomic64),
@@ -189,7 +193,7 @@ pub fn has_property(
             Feature::SubgroupShuffle => operations(vk::SubgroupFeatureFlags::SHUFFLE),
             Feature::SubgroupQuad => in_stage(Stage::FRAGMENT, vk::SubgroupFeatureFlags::QUAD),
             Feature::MeshSubgroups => in_stage(Stage::MESH_EXT, vk::SubgroupFeatureFlags::BASIC),
-            Feature::ViewportIndexLayer | Feature::StencilExport => vk::TRUE,
+            Feature::ViewportIndexLayer | Feature::StencilExport | Feature::PostDepthCoverage => vk::TRUE,
             Feature::DenormPreserve16 => floats.shader_denorm_preserve_float16,
             Feature::DenormPreserve32 => floats.shader_denorm_preserve_float32,
             Feature::DenormPreserve64 => floats.shader_denorm_preserve_float64,

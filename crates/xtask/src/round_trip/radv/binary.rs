@@ -78,10 +78,7 @@ impl<'a> Binary<'a> {
             let size = Self(entry).get(Field(ENTRY_SIZES, 4).nth(stage));
             if size != 0 {
                 let binary = Self(rest.split_off(..size as usize).context(OTHER)?);
-                ensure!(
-                    binary.0.len() > DATA && binary.get(TOTAL_BYTES) == size,
-                    OTHER
-                );
+                ensure!(binary.0.len() > DATA && binary.get(TOTAL_BYTES) == size, OTHER);
                 binaries.push(binary);
             }
         }
