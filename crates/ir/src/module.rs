@@ -81,6 +81,8 @@ pub struct Header {
     pub lockstep_waves: bool,
     /// No fetch, write or atomic operation leaves its image, so the host need not check.
     pub images_in_range: bool,
+    /// The host must give zero for an element past the end of a buffer, and drop a write there.
+    pub robust_buffers: bool,
     /// The number of lanes in a group along each axis.
     pub group_size: [Extent; 3],
     /// The controls for `f16`, `f32` and `f64`.
@@ -97,6 +99,7 @@ impl Default for Header {
             wave_size: 32,
             maximal_reconvergence: false,
             lockstep_waves: false,
+            robust_buffers: false,
             images_in_range: false,
             group_size: [Extent::Fixed(1); 3],
             float_controls: Default::default(),
@@ -209,6 +212,12 @@ impl Module {
     #[inline]
     pub fn uses_scalar(&self, scalar: Scalar) -> bool {
         self.used_scalars >> scalar as u8 & 1 != 0
+    }
+
+    /// Whether a `store` or `atomic` goes to memory that outlives the module.
+    pub fn writes_guest_memory(&self, access: &Inst) -> bool {
+        let pointer = self.inst(access.arg(0));
+        pointer.op == Op::Through || matches!(self.header.memory(pointer.memory()), Memory::Guest | Memory::Buffer(_))
     }
 
     /// The values in the list of a `vector`, `call`, `loop`, `break` or `continue`.

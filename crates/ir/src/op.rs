@@ -86,6 +86,8 @@ pub enum Immediate {
 pub enum ModeKind {
     /// Nothing, or a flag that the builder derives.
     Plain,
+    /// One flag, which [`Inst`](crate::Inst) has a constant for.
+    Flag,
     /// A [`FloatMode`](crate::FloatMode).
     Float,
     /// An [`Access`](crate::Access).
@@ -161,6 +163,14 @@ macro_rules! operations {
     };
 }
 
+impl Op {
+    /// Whether it depends on lanes outside its own quad.
+    #[inline]
+    pub fn spans_wave(self) -> bool {
+        self.class() == Class::Wave && !matches!(self, Self::QuadShuffle | Self::QuadAny)
+    }
+}
+
 operations! {
     /// What [`Module::inst`](crate::Module::inst) shows for a constant. It is never stored.
     Constant "constant" (0) Pure Special;
@@ -173,7 +183,7 @@ operations! {
     /// Whether the dispatch asked for this lane. A module that asks has whole waves, with the last one filled up.
     Launched "launched" (0) Pure Fixed(&[], Type::BOOL);
     /// Its operand, hidden from folding and from value numbering until the next pass.
-    Opaque "opaque" (1) Pure Special => |x| x.a;
+    Opaque "opaque" <Flag> (1) Pure Special => |x| x.a;
     /// The second operand if the `bool` is true, else the third.
     Select "select" (3) Pure Special => |x| if x.a != 0 { x.b } else { x.c };
     /// The same bits as another type of the same size.
@@ -321,12 +331,12 @@ operations! {
     /// Where the guard is false nothing is accessed and the result is zero. Bytes outside the memory read as zero
     /// and are not written. Loads and stores move one to four words, or less than a word, at any alignment.
     /// Atomics ignore the address bits below their size.
-    Place "place" (2, Memory) Pure Special;
+    Place "place" <Flag> (2, Memory) Pure Special;
     /// A pointer through descriptors (first), with a guard as `place` has, and arguments (third).
     ///
     /// Both are vectors of words that start with the front end's number for the kind of access. Specialising lets the
     /// front end replace each access through it.
-    Through "through" (3) Pure Special;
+    Through "through" <Flag> (3) Pure Special;
     /// A pointer as a host sees it, which must be in range. In device memory it is an aligned byte address, as an
     /// `i64` or two words.
     /// Elsewhere it is an `i32` index, in units of the size of the access that uses it.

@@ -252,6 +252,9 @@ impl ValueMap {
 
 /// A rewrite in which one new value stands for each old one. [`OneToOne`] makes it a [`Pass`].
 pub trait Lowering {
+    /// Whether an `opaque` that says that a value is uniform stays. All others go.
+    const KEEPS_UNIFORMITY: bool = false;
+
     /// Builds what replaces the source instruction `value`. The operands of `inst` are already new values.
     ///
     /// `b.emit(inst)` keeps it as it is. Instructions with lists are copied without coming here.
@@ -301,7 +304,7 @@ impl<L: Lowering> Pass for OneToOne<'_, L> {
         let new = match inst.op {
             Op::Vector | Op::Call => b.copy_listed(self.source, &inst, |b, operand| self.get(b, operand)),
             Op::Argument => b.argument(self.lowering.lower_type(inst.ty)),
-            Op::Opaque => self.get(b, inst.arg(0)),
+            Op::Opaque if !(L::KEEPS_UNIFORMITY && inst.mode == Inst::UNIFORM) => self.get(b, inst.arg(0)),
             _ => {
                 let mut has_new_constant = false;
                 let new = inst.map_values(|old| {

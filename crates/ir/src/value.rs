@@ -77,10 +77,13 @@ impl Inst {
     pub const INVARIANT: u8 = 1;
     /// The mode of a `call` that has no effect but its result.
     pub const PURE: u8 = 1;
-    /// A mode flag of a `through` whose load takes derivatives of its arguments across the quad.
+    /// The mode of a `through` whose load takes derivatives of its arguments across the quad.
     pub const DERIVES: u8 = 1;
-    /// A mode flag of a `through` that may lead each lane to another place, even with the same operands.
-    pub const BY_LANE: u8 = 2;
+    /// The mode of a `place` in a buffer whose end falls inside no word of the access, nor inside the access if that
+    /// is aligned to its size.
+    pub const UNBROKEN: u8 = 1;
+    /// The mode of an `opaque` whose operand is known to be the same in all lanes that compute it together.
+    pub const UNIFORM: u8 = 1;
 
     /// An instruction with no mode.
     #[inline]

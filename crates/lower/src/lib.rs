@@ -9,6 +9,7 @@ mod lockstep;
 mod memory;
 mod narrow;
 mod recover;
+mod route;
 mod stages;
 mod uniformity;
 mod waves;
@@ -81,7 +82,8 @@ impl Lowerer {
     /// Whether a lane depends on the others in its wave, or on its own number.
     pub fn depends_on_wave(&mut self) -> bool {
         self.workspace.analyse();
-        waves::needs(&self.workspace.module, &self.workspace.live) != (false, false)
+        let needs = waves::Needs::of(&self.workspace.module, &self.workspace.live);
+        needs.wave || needs.lane
     }
 
     /// Takes a copy of `module` to work on.
@@ -99,6 +101,7 @@ impl Lowerer {
     ///
     /// What remains of the guest's waves will run on subgroups of `subgroup_size`.
     pub fn recover(&mut self, subgroup_size: u32) {
+        let subgroup_size = self.workspace.module.header.stage.real_lanes().unwrap_or(subgroup_size);
         self.recovery.run(&mut self.workspace, subgroup_size);
     }
 

@@ -57,7 +57,7 @@ impl Uniformity {
             if matches!(inst.op, Op::Function | Op::Block | Op::If | Op::Loop) && !self.is_uniform(value) {
                 divergent_until = divergent_until.max(module.construct(&inst).end);
             }
-            let meets = inst.op.class() == Class::Wave || matches!(inst.op, Op::Barrier | Op::WaveBarrier | Op::Return);
+            let meets = inst.op.spans_wave() || matches!(inst.op, Op::Barrier | Op::WaveBarrier | Op::Return);
             meets && value < divergent_until
         })
     }
@@ -73,6 +73,7 @@ impl Uniformity {
         match inst.op {
             Op::And | Op::Or | Op::Xor | Op::Not | Op::Select => operands,
             Op::Ballot => MASK,
+            Op::Opaque if inst.mode == Inst::UNIFORM => 0,
             Op::Any | Op::FirstLane | Op::ReadLane => 0,
             Op::Launched | Op::LaneBit | Op::Atomic | Op::Varying | Op::Weight | Op::Interpolate | Op::ImageAtomic => {
                 DIVERGENT

@@ -14,8 +14,8 @@ pub trait Guest: Send + Sync {
 
     /// Gives the key of a descriptor: all of it that the code for this use depends on, and no more.
     ///
-    /// A descriptor of zeros must have the key zero, and a flawed one is replaced by that. For a buffer,
-    /// [`extent`](Self::extent) has been applied to the binding.
+    /// A descriptor of zeros must have the key zero, and a flawed one is replaced by that. A buffer's key has 63
+    /// bits, and [`extent`](Self::extent) has been applied to its binding.
     fn key(&self, usage: &Use, binding: &Binding) -> Result<u64, Flaw>;
 
     /// The guest address and size of the memory that a buffer's descriptor names.
@@ -114,7 +114,8 @@ pub struct Bound {
     pub usage: Use,
     /// The binding number in the IR.
     pub binding: u32,
-    /// For a buffer, its memory. It starts at the descriptor's address rounded down to [`Expander::alignment`].
+    /// For a buffer that is not empty, its memory. It starts at the descriptor's address, rounded down to
+    /// [`Expander::alignment`].
     pub memory: Option<MemoryId>,
 }
 
@@ -133,6 +134,16 @@ impl Expander<'_> {
     /// A function that all accesses share, which [`Guest::build_function`] will build from its name.
     pub fn function(&mut self, name: u64, result: Type, pure: bool) -> FunctionId {
         self.functions.function(self.b, name, result, pure)
+    }
+
+    /// As [`Builder::repeat`], for a body that calls functions.
+    pub fn repeat_with<const N: usize>(
+        &mut self,
+        initial: [Value; N],
+        body: impl FnOnce(&mut Expander, [Value; N]) -> (Value, [Value; N]),
+    ) -> [Value; N] {
+        let Self { b, profile, alignment, functions } = self;
+        b.repeat(initial, |b, params| body(&mut Expander { b, profile, alignment: *alignment, functions }, params))
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::program::Step;
-use crate::{Flaw, MAX_DESCRIPTOR_WORDS, Plan, Slot};
+use crate::{Flaw, MAX_DESCRIPTOR_WORDS, Plan, Slot, Use};
 
 /// The guest's memory, as the processor sees it when a draw is recorded.
 pub trait GuestMemory {
@@ -48,6 +48,10 @@ impl fmt::Display for Kind {
 pub struct Binding {
     /// What to bind.
     pub kind: Kind,
+    /// Whether the shader may read it.
+    pub reads: bool,
+    /// Whether the shader may write it.
+    pub writes: bool,
     /// The guest's descriptor, filled up with zeros. It is all zeros if it was garbage.
     pub descriptor: [u32; MAX_DESCRIPTOR_WORDS],
     /// For memory, the guest address at which the binding starts. It suits the device's alignment.
@@ -90,6 +94,8 @@ pub struct Resolved {
 #[error("{0}")]
 pub struct MissReport(String);
 
+/// Set in the key of a buffer or pointer whose binding is not empty.
+pub const HAS_MEMORY: u64 = 1 << 63;
 /// The most that a binding holds, since offsets in it have 32 bits.
 const MAX_BYTES: u64 = 1 << 31;
 
@@ -107,7 +113,8 @@ impl Plan {
         self.program.run(constants, memory, |step| misses.push(Miss(Cause::Unreadable(step))));
 
         for (number, slot) in self.slots.iter().enumerate() {
-            let null = Binding { kind: slot.usage.kind, descriptor: Default::default(), address: 0, bytes: 0 };
+            let Use { kind, reads, writes, .. } = slot.usage;
+            let null = Binding { kind, reads, writes, descriptor: Default::default(), address: 0, bytes: 0 };
             let mut binding = Binding { descriptor: slot.words.map(|position| constants[position as usize]), ..null };
             key.push(self.bind(slot, &mut binding, memory).unwrap_or_else(|flaw| {
                 misses.push(Miss(Cause::Flawed(number, flaw)));
@@ -141,11 +148,8 @@ impl Plan {
                 }
             }
         }
-        if binding.kind == Kind::Pointer {
-            Ok((binding.bytes != 0).into())
-        } else {
-            self.guest.key(&slot.usage, binding)
-        }
+        let key = if binding.kind == Kind::Pointer { 0 } else { self.guest.key(&slot.usage, binding)? };
+        Ok(if binding.bytes != 0 { key | HAS_MEMORY } else { key })
     }
 
     /// The guest memory that resolving read. If none of it changes, nor the user data, the result still holds.

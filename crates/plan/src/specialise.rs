@@ -6,6 +6,7 @@ use shaderlift_ir::{
 };
 use shaderlift_target::{Profile, host};
 
+use crate::resolve::HAS_MEMORY;
 use crate::{Bound, Expander, Guest, Key, Note, Plan, Request};
 
 /// Builds the modules of plans, reusing its buffers.
@@ -20,8 +21,7 @@ pub struct Specialiser {
 
 /// What the guest address at which a buffer's binding starts is a multiple of.
 pub fn alignment(profile: &Profile) -> u32 {
-    let _ = profile;
-    Base::ALIGNMENT
+    profile.limits.storage_buffer_alignment.max(Base::ALIGNMENT)
 }
 
 impl Specialiser {
@@ -34,7 +34,8 @@ impl Specialiser {
         for ((slot, &key), binding) in plan.slots.iter().zip(key).zip(host::FIRST_SLOT_BINDING..) {
             let base = Base::Stored { memory: constants, offset: 4 * slot.base };
             let buffer = Memory::Buffer(Buffer { binding, base, least_bytes: 0, read_only: !plan.writes });
-            let memory = (slot.usage.kind.is_memory() && key != 0).then(|| b.header_mut().add_memory(buffer));
+            let memory =
+                (slot.usage.kind.is_memory() && key & HAS_MEMORY != 0).then(|| b.header_mut().add_memory(buffer));
             self.bound.push(Bound { key, usage: slot.usage, binding, memory });
         }
         let rewrite = Task { guest: plan.guest, profile, alignment: plan.alignment, notes: &plan.notes };
@@ -127,6 +128,9 @@ impl Rewrite<'_> {
 }
 
 impl Lowering for Rewrite<'_> {
+    // An expansion may hide it, and waves have yet to be lowered.
+    const KEEPS_UNIFORMITY: bool = true;
+
     #[inline]
     fn concerns(&self, inst: &Inst) -> bool {
         matches!(inst.op, Op::DrawWord | Op::Load | Op::Store | Op::Atomic | Op::Extract | Op::Bitcast)

@@ -305,7 +305,7 @@ fn is_dpp_control(control: u32) -> bool {
 
 /// Only a load of one word can go to the local data share.
 fn may_load_to_share(inst: &Instruction) -> bool {
-    let is_load = matches!(inst.row.meaning, Meaning::Load(_) | Meaning::NeedsResources);
+    let is_load = matches!(inst.row.meaning, Meaning::Load(_) | Meaning::Custom(_));
     !inst.loads_to_share() || (is_load && inst.row.result() == Kind::B32)
 }
 

@@ -4,6 +4,7 @@
 //! it decodes what the kernel can reach into a graph of blocks, structures the graph, and runs each instruction's row
 //! of the opcode table on symbolic registers.
 
+mod buffer;
 mod chip;
 mod decode;
 pub mod descriptor;
@@ -26,6 +27,7 @@ pub use chip::Chip;
 pub use disassemble::{Line, Listing};
 pub use error::{Cause, Error, LaunchError, ObjectError, ShaderError};
 pub use launch::{Argument, Launch};
+pub use layout::{GDS_BINDING, GDS_BUFFER_BYTES};
 pub use lift::stages::Companion;
 pub use lift::{Fill, Lifter};
 pub use object::{CodeObject, Kernel, Parameter, ParameterKind};

@@ -3,28 +3,30 @@
 use shaderlift_ir::{Module, Value};
 use shaderlift_plan::{Binding, Bound, Expander, Flaw, Guest, Request, Use};
 
+use crate::buffer;
+
 /// The descriptors of gfx1013 and gfx1030.
 #[derive(Clone, Copy, Debug)]
 pub struct Descriptors;
 
 impl Guest for Descriptors {
-    fn uses(&self, _: &Module, _: &Request) -> [Option<Use>; 2] {
-        [None; 2]
+    fn uses(&self, module: &Module, request: &Request) -> [Option<Use>; 2] {
+        [Some(buffer::usage(module, request)), None]
     }
 
-    fn key(&self, _: &Use, _: &Binding) -> Result<u64, Flaw> {
-        Ok(0)
+    fn key(&self, usage: &Use, binding: &Binding) -> Result<u64, Flaw> {
+        buffer::key(usage, binding)
     }
 
-    fn extent(&self, _: &Use, _: &[u32]) -> (u64, u64) {
-        (0, 0)
+    fn extent(&self, usage: &Use, descriptor: &[u32]) -> (u64, u64) {
+        buffer::extent(usage, descriptor)
     }
 
-    fn expand(&self, _: &mut Expander, _: &Request, _: [Option<Bound>; 2]) -> Value {
-        unreachable!("no instruction is lifted through a descriptor")
+    fn expand(&self, x: &mut Expander, request: &Request, bound: [Option<Bound>; 2]) -> Value {
+        buffer::expand(x, request, bound[0])
     }
 
-    fn build_function(&self, _: &mut Expander, _: u64) -> Value {
-        unreachable!("no access calls a function")
+    fn build_function(&self, x: &mut Expander, name: u64) -> Value {
+        buffer::build_function(x, name)
     }
 }

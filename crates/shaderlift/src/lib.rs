@@ -15,6 +15,7 @@
 //! The library has no global state, starts no thread and opens no file. The same input gives the same output on every
 //! machine.
 
+mod bindings;
 #[cfg(feature = "rdna")]
 mod capture;
 mod error;
@@ -22,6 +23,7 @@ mod plan;
 mod program;
 mod translator;
 
+pub use bindings::{Declared, Location, Resource};
 #[cfg(feature = "rdna")]
 pub use capture::{Capture, CapturedShader, Draw, Indices, Region, Regions, Work};
 pub use error::Error;

@@ -9,6 +9,8 @@ use shaderlift_rdna::{Descriptors, Fill, Shader};
 use shaderlift_spirv::Writer;
 use shaderlift_target::Profile;
 
+#[cfg(feature = "spirv")]
+use crate::{Declared, Location, Resource};
 use crate::{Entry, Error, Plan};
 
 /// What to translate for, and how exactly.
@@ -53,6 +55,8 @@ pub struct Translation<'a> {
     pub spirv: &'a [u32],
     /// What a device needs to run it. The profile has all of that.
     pub requirements: shaderlift_target::Requirements,
+    /// The bindings that it declares, in order of their [numbers](Resource::number).
+    pub bindings: &'a [Declared],
     /// What the words were written from.
     pub ir: Ir<'a>,
 }
@@ -62,7 +66,14 @@ pub struct Translation<'a> {
 pub struct Translator {
     passes: Passes,
     #[cfg(feature = "spirv")]
+    output: Output,
+}
+
+#[cfg(feature = "spirv")]
+#[derive(Default)]
+struct Output {
     writer: Writer,
+    bindings: Vec<Declared>,
 }
 
 #[derive(Default)]
@@ -79,7 +90,7 @@ impl Translator {
     #[cfg(feature = "spirv")]
     pub fn translate(&mut self, entry: Entry, options: &Options) -> Result<Translation<'_>, Error> {
         let ir = self.passes.run(entry, options, Phase::Lowered)?;
-        write(&mut self.writer, ir, entry.name(), &options.profile)
+        self.output.write(ir, entry.name(), &options.profile, Location::in_set(0))
     }
 
     /// Takes an entry point as far as `phase`, for reading or for the interpreter.
@@ -97,10 +108,17 @@ impl Translator {
     }
 
     /// Writes the module for the draws that resolve to `key`, or with no key the generic module, which suits all.
+    ///
+    /// `layout` is asked once for each binding that the module declares. The entry point is called `main`.
     #[cfg(feature = "spirv")]
-    pub fn emit(&mut self, plan: &Plan, key: Option<&Key>) -> Result<Translation<'_>, Error> {
+    pub fn emit(
+        &mut self,
+        plan: &Plan,
+        key: Option<&Key>,
+        layout: impl FnMut(Resource) -> Location,
+    ) -> Result<Translation<'_>, Error> {
         let ir = self.passes.specialise(plan, key)?;
-        write(&mut self.writer, ir, "main", &plan.options.profile)
+        self.output.write(ir, "main", &plan.options.profile, layout)
     }
 
     /// As [`emit`](Self::emit), but stops at the lowered IR.
@@ -110,10 +128,27 @@ impl Translator {
 }
 
 #[cfg(feature = "spirv")]
-fn write<'a>(writer: &'a mut Writer, ir: Ir<'a>, name: &str, profile: &Profile) -> Result<Translation<'a>, Error> {
-    let (spirv, requirements) = writer.write(ir.module, name, profile)?;
-    requirements.check(profile)?;
-    Ok(Translation { spirv, requirements, ir })
+impl Output {
+    fn write<'a>(
+        &'a mut self,
+        ir: Ir<'a>,
+        name: &str,
+        profile: &Profile,
+        mut layout: impl FnMut(Resource) -> Location,
+    ) -> Result<Translation<'a>, Error> {
+        let Self { writer, bindings } = self;
+        bindings.clear();
+        let (spirv, requirements) = writer.write_placed(ir.module, name, profile, |number| {
+            let resource = Resource::of(number);
+            let position = bindings.partition_point(|earlier| earlier.resource.number() < number);
+            if bindings.get(position).is_none_or(|found| found.resource != resource) {
+                bindings.insert(position, Declared { resource, location: layout(resource) });
+            }
+            [bindings[position].location.set, bindings[position].location.binding]
+        })?;
+        requirements.check(profile)?;
+        Ok(Translation { spirv, requirements, bindings, ir })
+    }
 }
 
 impl Passes {

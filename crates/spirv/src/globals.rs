@@ -54,6 +54,8 @@ pub struct Globals {
     pub variables: Vec<Id>,
     /// Why the current instruction cannot be written.
     pub refusal: Option<&'static str>,
+    /// Each bound variable, with its binding in the IR.
+    bound: Vec<(Id, u32)>,
     last_id: Id,
     types: [Id; PLAIN_TYPES],
     small_words: [Id; 64],
@@ -72,6 +74,7 @@ impl Default for Globals {
             inputs: Vec::new(),
             variables: Vec::new(),
             refusal: None,
+            bound: Vec::new(),
             last_id: 0,
             types: [0; PLAIN_TYPES],
             small_words: [0; 64],
@@ -90,6 +93,7 @@ impl Globals {
         self.inputs.clear();
         self.variables.clear();
         self.refusal = None;
+        self.bound.clear();
         self.last_id = 0;
         self.types.fill(0);
         self.small_words.fill(0);
@@ -119,6 +123,20 @@ impl Globals {
 
     pub fn decorate<const N: usize>(&mut self, target: Id, decoration: Decoration, operands: [u32; N]) {
         self.annotations.write_parts(Opcode::Decorate, [target, self.usage.of(decoration)], operands);
+    }
+
+    /// Notes that a variable is bound. Its set and binding are written once the module is complete.
+    pub fn bind(&mut self, variable: Id, binding: u32) {
+        self.bound.push((variable, binding));
+    }
+
+    pub fn place_bindings(&mut self, mut place: impl FnMut(u32) -> [u32; 2]) {
+        for position in 0..self.bound.len() {
+            let (variable, binding) = self.bound[position];
+            let [set, binding] = place(binding);
+            self.decorate(variable, Decoration::DescriptorSet, [set]);
+            self.decorate(variable, Decoration::Binding, [binding]);
+        }
     }
 
     pub fn decorate_member<const N: usize>(&mut self, block: Id, decoration: Decoration, operands: [u32; N]) {

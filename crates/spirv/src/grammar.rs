@@ -161,6 +161,8 @@ pub enum Opcode {
     GroupNonUniformBroadcast = 337,
     GroupNonUniformBallot = 339,
     GroupNonUniformShuffle = 345,
+    GroupNonUniformQuadBroadcast = 365,
+    GroupNonUniformQuadSwap = 366,
     FmaKHR = 4427,
 }
 
@@ -192,6 +194,12 @@ impl Enumerant for Opcode {
             }
             Self::GroupNonUniformShuffle => {
                 Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniformShuffle) })
+            }
+            Self::GroupNonUniformQuadBroadcast => {
+                Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniformQuad) })
+            }
+            Self::GroupNonUniformQuadSwap => {
+                Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniformQuad) })
             }
             Self::FmaKHR => Some(const { &Needs::NOTHING.capability(Capability::FMAKHR) }),
             _ => None,
@@ -845,6 +853,7 @@ impl Enumerant for Capability {
             Self::GroupNonUniformVote => 62,
             Self::GroupNonUniformBallot => 64,
             Self::GroupNonUniformShuffle => 65,
+            Self::GroupNonUniformQuad => 68,
             Self::DenormPreserve => 4464,
             Self::DenormFlushToZero => 4465,
             Self::SignedZeroInfNanPreserve => 4466,
@@ -916,6 +925,7 @@ impl Enumerant for Capability {
             Self::GroupNonUniformVote => Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniform) }),
             Self::GroupNonUniformBallot => Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniform) }),
             Self::GroupNonUniformShuffle => Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniform) }),
+            Self::GroupNonUniformQuad => Some(const { &Needs::NOTHING.capability(Capability::GroupNonUniform) }),
             Self::DenormPreserve => {
                 Some(const { &Needs::NOTHING.extension(Extension::KhrFloatControls).until(Version(1, 4)) })
             }

@@ -106,11 +106,26 @@ fn plain_condition(module: &Module, condition: Value) -> (Value, bool) {
 
 impl Writer {
     /// Writes a lowered module whose entry point is called `entry_name`. The profile gives only the SPIR-V version.
+    ///
+    /// Bindings are in set 0, under the numbers that the IR gives them.
     pub fn write(
         &mut self,
         module: &Module,
         entry_name: &str,
         profile: &Profile,
+    ) -> Result<(&[u32], Requirements), Error> {
+        self.write_placed(module, entry_name, profile, |binding| [0, binding])
+    }
+
+    /// As [`write`](Self::write), with the set and binding that `place` gives for each binding of the IR.
+    ///
+    /// It may be asked about one binding several times.
+    pub fn write_placed(
+        &mut self,
+        module: &Module,
+        entry_name: &str,
+        profile: &Profile,
+        place: impl FnMut(u32) -> [u32; 2],
     ) -> Result<(&[u32], Requirements), Error> {
         if module.functions().first().is_none_or(|entry| entry.start.is_constant()) {
             return Err(Error::Module("the entry point has no body"));
@@ -144,7 +159,7 @@ impl Writer {
             strict_by_default,
         };
         emitter.functions()?;
-        let requirements = emitter.assemble(entry_name, &mut self.output)?;
+        let requirements = emitter.assemble(entry_name, place, &mut self.output)?;
         Ok((&self.output, requirements))
     }
 }

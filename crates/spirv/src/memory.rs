@@ -307,8 +307,7 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn bind(&mut self, variable: Id, binding: u32) {
-        self.globals.decorate(variable, Decoration::DescriptorSet, [0]);
-        self.globals.decorate(variable, Decoration::Binding, [binding]);
+        self.globals.bind(variable, binding);
     }
 
     /// An array of at least one element that covers a number of words.

@@ -123,6 +123,10 @@ impl Usage {
         }
     }
 
+    pub fn robust_buffers(&mut self) {
+        self.features.extend([Feature::RobustBufferAccess, Feature::RobustBufferAccess2]);
+    }
+
     pub fn fused_fma(&mut self, scalar: Scalar) {
         self.of(Opcode::FmaKHR);
         self.features.insert(FloatFeatures::of(scalar.bits()).fma);
@@ -219,6 +223,7 @@ fn feature_of(capability: Capability) -> Option<Feature> {
         Capability::StencilExportEXT => Feature::StencilExport,
         Capability::SampleMaskPostDepthCoverage => Feature::PostDepthCoverage,
         Capability::TransformFeedback => Feature::TransformFeedback,
+        Capability::GroupNonUniformQuad => Feature::SubgroupQuad,
         Capability::FloatControls2 => Feature::FloatControls2,
         Capability::SampledCubeArray => Feature::ImageCubeArray,
         Capability::MinLod => Feature::ResourceMinLod,

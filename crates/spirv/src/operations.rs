@@ -165,6 +165,7 @@ impl Emitter<'_> {
             Op::Atomic => self.atomic(inst),
             Op::Fence | Op::Release | Op::Barrier | Op::WaveBarrier => self.barrier(inst.op),
             Op::Ballot | Op::Any | Op::ReadLane | Op::Shuffle => self.wave(inst),
+            Op::QuadShuffle => self.quad_shuffle(inst),
             op if op.info().mode == ModeKind::Float && inst.float_mode().contains(FloatMode::NATIVE) => {
                 self.float(inst)
             }
@@ -218,6 +219,20 @@ impl Emitter<'_> {
     fn joined(&mut self, ty: Type, vector: Type, halves: [Id; 2]) -> Id {
         let halves = self.result(Opcode::CompositeConstruct, vector, halves);
         self.result(Opcode::Bitcast, ty, [halves])
+    }
+
+    /// A broadcast or a swap, which are the patterns that SPIR-V has.
+    fn quad_shuffle(&mut self, inst: &Inst) -> Id {
+        let (pattern, first) = (inst.immediate(), inst.immediate() & 3);
+        let (opcode, operand) = match pattern {
+            _ if pattern == first * 0x55 => (Opcode::GroupNonUniformQuadBroadcast, first),
+            _ if pattern == (first * 0x55) ^ 0xe4 && first != 0 => (Opcode::GroupNonUniformQuadSwap, first - 1),
+            _ => return self.globals.refuse("it has not been lowered"),
+        };
+        self.globals.usage.of(opcode);
+        let [scope, operand] = [Scope::Subgroup as u32, operand].map(|word| self.globals.word(word));
+        let value = self.id(inst.arg(0));
+        self.result(opcode, inst.ty, [scope, value, operand])
     }
 
     fn wave(&mut self, inst: &Inst) -> Id {

@@ -13,9 +13,15 @@ use crate::{Emitter, Error, Id};
 const MAX_BOUND: Id = 0x3f_ffff;
 
 impl Emitter<'_> {
-    pub(crate) fn assemble(&mut self, entry_name: &str, output: &mut Section) -> Result<Requirements, Error> {
+    pub(crate) fn assemble(
+        &mut self,
+        entry_name: &str,
+        place: impl FnMut(u32) -> [u32; 2],
+        output: &mut Section,
+    ) -> Result<Requirements, Error> {
         let header = &self.module.header;
         let shared_words = self.finish_memories();
+        self.globals.place_bindings(place);
         let entry = self.function_id(FunctionId::ENTRY);
         // The modes add to what is needed, so they are written first, behind the code, and put in place below.
         let code_words = self.code.len();
@@ -32,6 +38,11 @@ impl Emitter<'_> {
         usage.capability(Capability::Shader);
         usage.writes |= self.images.are_written;
         usage.stage(header.stage);
+        // A stage with no groups asks only for its place in a quad, at any subgroup size.
+        usage.subgroups &= header.stage.real_lanes().is_none();
+        if header.robust_buffers {
+            usage.robust_buffers();
+        }
         let addressing = usage.of(match self.memories.uses_device_addresses {
             true => AddressingModel::PhysicalStorageBuffer64,
             false => AddressingModel::Logical,

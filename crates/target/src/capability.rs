@@ -37,6 +37,7 @@ named! {
         GroupNonUniformVote "GroupNonUniformVote",
         GroupNonUniformBallot "GroupNonUniformBallot",
         GroupNonUniformShuffle "GroupNonUniformShuffle",
+        GroupNonUniformQuad "GroupNonUniformQuad",
         DenormPreserve "DenormPreserve",
         DenormFlushToZero "DenormFlushToZero",
         SignedZeroInfNanPreserve "SignedZeroInfNanPreserve",

@@ -54,22 +54,27 @@ pub struct Mapping {
 
 /// Builds a page table, an array of 64-bit entries.
 ///
-/// Entry 0 is the length *n* of the directory, and entry 1 the device address of the fault buffer, a multiple of 16.
-/// Entry 2 + min(address >> 26, *n*) is the position of a leaf, so the directory ends with one more entry for all
-/// higher addresses. A leaf holds the device address of each of its pages, or zero where there is none.
+/// Entry 0 is the length *n* of the directory, entry 1 the device address of the fault buffer, a multiple of 16, and
+/// entry 2 the first address that the directory covers, a multiple of 2²⁶. Entry 3 + min((address − first) >> 26, *n*)
+/// is the position of a leaf, so the directory ends with one more entry for all other addresses. A leaf holds the
+/// device address of each of its pages, or zero where there is none.
+///
+/// Addresses have 48 bits and are extended with their sign. The directory spans the lowest to the highest.
 pub fn page_table(mappings: &[Mapping], faults: u64) -> Vec<u64> {
     const LEAF_ENTRIES: usize = 1 << LEAF_BITS;
-    let end = mappings.iter().map(|mapping| mapping.guest + mapping.bytes).max().unwrap_or(0);
-    let directory = end.div_ceil(PAGE_BYTES << LEAF_BITS);
-    let empty_leaf = directory + 3;
+    const REGION_BYTES: u64 = PAGE_BYTES << LEAF_BITS;
+    let first = mappings.iter().map(|mapping| mapping.guest as i64).min().unwrap_or(0) as u64 & !(REGION_BYTES - 1);
+    let end = mappings.iter().map(|mapping| mapping.guest.wrapping_sub(first) + mapping.bytes).max().unwrap_or(0);
+    let directory = end.div_ceil(REGION_BYTES);
+    let empty_leaf = directory + 4;
 
     let mut table = vec![empty_leaf; empty_leaf as usize];
-    table[..2].copy_from_slice(&[directory, faults]);
+    table[..3].copy_from_slice(&[directory, faults, first]);
     table.resize(table.len() + LEAF_ENTRIES, 0);
     for mapping in mappings {
         for offset in (0..mapping.bytes).step_by(PAGE_BYTES as usize) {
-            let page = ((mapping.guest + offset) >> PAGE_BITS) as usize;
-            let slot = 2 + page / LEAF_ENTRIES;
+            let page = ((mapping.guest.wrapping_sub(first) + offset) >> PAGE_BITS) as usize;
+            let slot = 3 + page / LEAF_ENTRIES;
             if table[slot] == empty_leaf {
                 table[slot] = table.len() as u64;
                 table.resize(table.len() + LEAF_ENTRIES, 0);

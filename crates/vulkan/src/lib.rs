@@ -7,6 +7,7 @@ mod format;
 mod layout;
 mod measure;
 mod multisample;
+mod player;
 pub mod scene;
 mod setup;
 
@@ -20,6 +21,7 @@ use crate::driver::{Enabled, Instance, Logical, Physical};
 pub use crate::format::Block;
 use crate::layout::Layout;
 use crate::multisample::Extended;
+pub use crate::player::{Form, Replay, ReplayError, Staged};
 pub use crate::scene::Scene;
 use crate::setup::{Purpose, Setup};
 

@@ -17,7 +17,8 @@ const CAPABILITIES: &str = "Shader Geometry Tessellation TessellationPointSize M
     Int8 Int16 Int64 Float16 Float64 Int64Atomics StorageBuffer8BitAccess \
     StorageBuffer16BitAccess PhysicalStorageBufferAddresses WorkgroupMemoryExplicitLayoutKHR \
     WorkgroupMemoryExplicitLayout16BitAccessKHR GroupNonUniform GroupNonUniformVote GroupNonUniformBallot \
-    GroupNonUniformShuffle DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE FloatControls2 \
+    GroupNonUniformShuffle GroupNonUniformQuad \
+    DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE FloatControls2 \
     FMAKHR AtomicFloat16AddEXT AtomicFloat32AddEXT AtomicFloat64AddEXT AtomicFloat16MinMaxEXT AtomicFloat32MinMaxEXT \
     AtomicFloat64MinMaxEXT \
     ImageQuery SampledCubeArray MinLod StorageImageMultisample ImageMSArray StorageImageExtendedFormats \
@@ -42,7 +43,8 @@ const OPCODES: &str = "Capability Extension ExtInstImport ExtInst MemoryModel En
     BitFieldUExtract BitReverse BitCount ControlBarrier MemoryBarrier AtomicExchange AtomicCompareExchange AtomicIAdd \
     AtomicISub AtomicSMin AtomicUMin AtomicSMax AtomicUMax AtomicAnd AtomicOr AtomicXor AtomicFAddEXT AtomicFMinEXT \
     AtomicFMaxEXT Phi LoopMerge SelectionMerge Label Branch BranchConditional Switch Return ReturnValue Unreachable \
-    Kill SetMeshOutputsEXT GroupNonUniformAny GroupNonUniformBroadcast GroupNonUniformBallot GroupNonUniformShuffle FmaKHR";
+    Kill SetMeshOutputsEXT GroupNonUniformAny GroupNonUniformBroadcast GroupNonUniformBallot GroupNonUniformShuffle \
+    GroupNonUniformQuadBroadcast GroupNonUniformQuadSwap FmaKHR";
 
 const GLSL_INSTRUCTIONS: &str = "RoundEven Trunc FAbs Floor Ceil Sin Cos Exp2 Log2 Sqrt InverseSqrt UMin SMin UMax \
     SMax Fma Ldexp FindILsb FindUMsb NMin NMax InterpolateAtCentroid InterpolateAtSample";

@@ -105,6 +105,8 @@ impl Builder {
             }
             Op::Trap | Op::Discard => (self.known(first) == Value::FALSE).then_some(Value::NONE),
             Op::Ballot => (first == Value::FALSE).then(|| self.zero(inst.ty)),
+            Op::QuadAny if self.means_real_pixel(first) => Some(Value::TRUE),
+            Op::QuadAny if self.inst(first).op == Op::QuadAny => Some(self.known(first)),
             Op::Any | Op::FirstLane | Op::ReadLane | Op::Shuffle | Op::QuadShuffle | Op::QuadAny => {
                 first.is_constant().then_some(first)
             }

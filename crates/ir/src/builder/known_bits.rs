@@ -90,7 +90,7 @@ impl Builder {
             }
             Op::AShr => count(1).map_or(u32::MAX, |count| (of(0) as i32).wrapping_shr(count) as u32),
             Op::UField => count(2).and_then(|width| 1u32.checked_shl(width)).map_or(u32::MAX, |limit| limit - 1),
-            Op::UMin if word => up_to_highest(of(0).min(of(1)).into()),
+            Op::UMin if word => up_to_highest(of(0).min(of(1)).into()) & (of(0) | of(1)),
             Op::Trunc | Op::Pack | Op::ZExt => of(0),
             Op::SExt => self.ty(inst.arg(0)).scalar().signed(of(0).into()) as u32,
             Op::Base => !(Base::ALIGNMENT - 1),

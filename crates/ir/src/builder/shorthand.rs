@@ -192,7 +192,7 @@ impl Builder {
         self.emit(Inst::new(Op::DrawWord, Type::I32, [number, 0, 0]))
     }
 
-    /// An [`Op::Through`] with these mode flags, from up to 15 words of descriptors and up to 15 of arguments.
+    /// An [`Op::Through`] with this mode, from up to 15 words of descriptors and up to 15 of arguments.
     pub fn through(&mut self, form: u32, mode: u8, descriptors: &[Value], guard: Value, arguments: &[Value]) -> Value {
         let [descriptors, arguments] = [descriptors, arguments].map(|words| {
             let mut list = [self.word(form); Type::MAX_COMPONENTS as usize];
@@ -200,6 +200,19 @@ impl Builder {
             self.vector(&list[..1 + words.len()])
         });
         self.emit(Inst::of(Op::Through, Type::POINTER, [descriptors, guard, arguments]).with_mode(mode))
+    }
+
+    /// Whether the lane is a pixel, and not a helper.
+    pub fn is_real_pixel(&mut self) -> Value {
+        let helper = self.input(Input::Helper);
+        self.ieq(helper, Value::ZERO)
+    }
+
+    /// Whether a value is what [`is_real_pixel`](Self::is_real_pixel) gives.
+    pub fn means_real_pixel(&self, value: Value) -> bool {
+        let operand =
+            self.with_constant(Op::IEq, value).filter(|&(_, bits)| bits == 0).map(|(operand, _)| self.inst(operand));
+        operand.is_some_and(|operand| operand.op == Op::Input && operand.immediate() == Input::Helper as u32)
     }
 
     /// An [`Op::QuadShuffle`] of a word.

@@ -89,6 +89,9 @@ impl fmt::Display for Header {
         if self.maximal_reconvergence {
             writeln!(f, "maximal_reconvergence")?;
         }
+        if self.robust_buffers {
+            writeln!(f, "robust_buffers")?;
+        }
         if self.lockstep_waves {
             writeln!(f, "lockstep_waves")?;
         }
@@ -134,6 +137,7 @@ pub(super) fn declaration(header: &mut Header, words: &mut Words, memory_names: 
         "wave_size" => header.wave_size = words.number()?,
         "group_size" => header.group_size = [extent(words)?, extent(words)?, extent(words)?],
         "maximal_reconvergence" => header.maximal_reconvergence = true,
+        "robust_buffers" => header.robust_buffers = true,
         "lockstep_waves" => header.lockstep_waves = true,
         "images_in_range" => header.images_in_range = true,
         "float_controls" => {

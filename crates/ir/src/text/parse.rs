@@ -260,7 +260,7 @@ impl<'a> Parser<'a> {
             let mut parts = word.split('.');
             let name = parts.next()?;
             let op = *Op::ALL.iter().find(|op| op.info().name == name && op.class() != Class::Control)?;
-            Some((op, parse_mode(op.info().mode, parts)?)).filter(|_| op != Op::Constant)
+            Some((op, parse_mode(op, parts)?)).filter(|_| op != Op::Constant)
         })?;
 
         let mut inst = Inst::new(op, Type::VOID, [0; 3]).with_mode(mode);

@@ -5,7 +5,9 @@ use std::fmt::{self, Write};
 use rustc_apfloat::ieee::{Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
-use crate::{Access, AtomicKind, AtomicMode, Constant, FloatMode, Inst, ModeKind, Relation, Rounding, Scalar, Type};
+use crate::{
+    Access, AtomicKind, AtomicMode, Constant, FloatMode, Inst, ModeKind, Op, Relation, Rounding, Scalar, Type,
+};
 
 /// Gives what is wrong with the line.
 pub(super) type Parsed<T = ()> = Result<T, String>;
@@ -170,11 +172,20 @@ fn flag(flags: Flags, name: &str) -> Option<u8> {
     flags.iter().find(|row| row.0 == name).map(|row| row.1)
 }
 
+fn flag_name(op: Op) -> &'static str {
+    match op {
+        Op::Opaque => "uniform",
+        Op::Place => "unbroken",
+        _ => "derives",
+    }
+}
+
 /// Writes each part of an instruction's mode after a dot.
 pub(super) fn write_mode(out: &mut impl Write, inst: &Inst) -> fmt::Result {
     let rounding = Some(inst.float_mode().rounding()).filter(|&rounding| rounding != Rounding::Nearest);
     let (choice, flags) = match inst.op.info().mode {
         ModeKind::Plain => return Ok(()),
+        ModeKind::Flag => ((inst.mode != 0).then(|| flag_name(inst.op)), Vec::new()),
         ModeKind::Float => (rounding.map(Rounding::name), flag_names(FLOAT_FLAGS, inst.mode)),
         ModeKind::Access => (None, flag_names(ACCESS_FLAGS, inst.mode)),
         ModeKind::Atomic => (Some(inst.atomic().kind().name()), flag_names(FLOAT_FLAGS, inst.atomic().float_mode().0)),
@@ -182,12 +193,13 @@ pub(super) fn write_mode(out: &mut impl Write, inst: &Inst) -> fmt::Result {
     choice.into_iter().chain(flags).try_for_each(|name| write!(out, ".{name}"))
 }
 
-pub(super) fn parse_mode<'a>(kind: ModeKind, mut parts: impl Iterator<Item = &'a str>) -> Option<u8> {
+pub(super) fn parse_mode<'a>(op: Op, mut parts: impl Iterator<Item = &'a str>) -> Option<u8> {
     let float_part = |name| {
         let rounding = Rounding::ALL.iter().find(|rounding| rounding.name() == name);
         rounding.map(|&rounding| FloatMode::IEEE.rounded(rounding).0).or_else(|| flag(FLOAT_FLAGS, name))
     };
-    match kind {
+    match op.info().mode {
+        ModeKind::Flag => parts.try_fold(0, |_, name| (name == flag_name(op)).then_some(1)),
         ModeKind::Plain => parts.next().is_none().then_some(0),
         ModeKind::Float => parts.try_fold(0, |bits, name| Some(bits | float_part(name)?)),
         ModeKind::Access => parts.try_fold(0, |bits, name| Some(bits | flag(ACCESS_FLAGS, name)?)),

@@ -27,6 +27,8 @@ struct Images<'a> {
 }
 
 impl Lowering for Images<'_> {
+    const KEEPS_UNIFORMITY: bool = true;
+
     #[inline]
     fn concerns(&self, inst: &Inst) -> bool {
         OPERATIONS.contains(&inst.op)

@@ -13,7 +13,7 @@ mod trace;
 use shaderlift_ir::{
     Access, AtomicMode, Base, Builder, Extent, Inst, Lowering, Memory, MemoryId, Module, Op, Type, Value,
 };
-use shaderlift_target::Profile;
+use shaderlift_target::{Feature, Profile};
 
 use crate::workspace::Workspace;
 use crate::{Error, Options};
@@ -114,7 +114,9 @@ impl Accesses<'_> {
 
         let moved = if inst.op == Op::Atomic { ty } else { shape::words_for(ty) };
         let shape = Shape { action, ty: moved, alignment: b.alignment(position, 16) }.normalised();
+        let is_unbroken = place.mode == Inst::UNBROKEN;
         let spot = self.fixed_spot(b, memory, position, shape);
+        let spot = spot.or_else(|| is_unbroken.then(|| self.robust_spot(b, memory, position, shape))?);
         if let Some(spot) = spot.filter(|_| inst.op == Op::Load) {
             // A load that cannot go wrong needs no branch.
             let (loaded, zero) = (shape.perform(b, spot, operands), b.zero(moved));
@@ -142,6 +144,19 @@ impl Accesses<'_> {
         let offset = b.bits(position).filter(|offset| offset.saturating_add(shape.bytes().into()) <= bytes)?;
         let is_simple = shape.bytes() >= 4 && shape.alignment >= 4;
         is_simple.then(|| Spot { memory, unit, index: b.word(offset as u32 / unit), position })
+    }
+
+    /// Where an access lands if the device can be left to check its range.
+    fn robust_spot(&self, b: &mut Builder, memory: MemoryId, position: Value, shape: Shape) -> Option<Spot> {
+        // What an atomic operation finds out of range is left open, and a loop may wait on it.
+        let profile = self.router.profile;
+        let unit = shape.unit(b.header.memory(memory), profile);
+        let updates = shape.is_atomic() || (shape.writes() && unit > shape.bytes());
+        if updates || shape.alignment < shape.needed_alignment() || !profile.has(Feature::RobustBufferAccess2) {
+            return None;
+        }
+        b.header_mut().robust_buffers = true;
+        Some(Spot { memory, unit, index: b.lshr_by(position, unit.ilog2()), position })
     }
 
     fn atomic_mode(&mut self, value: Value, inst: &Inst, memory: Memory) -> AtomicMode {

@@ -18,10 +18,13 @@ fn entry(b: &mut Builder, index: Value) -> Value {
 ///
 /// An access is not simply skipped on a miss, because some drivers run a uniform load that no lane asked for.
 pub fn translate(b: &mut Builder, address: Value, on_miss: Value) -> Value {
-    let (length, region) = (entry(b, Value::ZERO), b.lshr_by(address, host::PAGE_BITS + host::LEAF_BITS));
+    let two = b.word(2);
+    let (length, first) = (entry(b, Value::ZERO), entry(b, two));
+    let distance = b.isub(address, first);
+    let region = b.lshr_by(distance, host::PAGE_BITS + host::LEAF_BITS);
     let region = b.umin(region, length);
     let region = b.low(region);
-    let slot = b.iadd_with(region, 2);
+    let slot = b.iadd_with(region, 3);
     let leaf = entry(b, slot);
     let (leaf, low) = (b.low(leaf), b.low(address));
     let number = b.field(Op::UField, low, host::PAGE_BITS, host::LEAF_BITS);

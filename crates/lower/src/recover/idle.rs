@@ -7,8 +7,8 @@
 use shaderlift_ir::{Inst, Liveness, Memory, Op, Type, Value};
 
 use super::masks::{BIT, Masks, NUMBER};
-use super::route::{Knowledge, Known, Route, Traveller};
 use super::{Candidate, Choice};
+use crate::route::{Knowledge, Known, Route, Traveller};
 
 /// What is known of one view of a value.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -80,7 +80,7 @@ impl IdleLanes {
         let module = masks.module;
         self.route.prepare(module);
         for choice in choices.iter_mut() {
-            *choice = Choice { refused: choice.refused, ..Choice::default() };
+            *choice = Choice { region: false, tainted: 0, ..*choice };
         }
         for candidate in candidates {
             if choices[candidate.branch.index()].refused {
@@ -213,6 +213,8 @@ impl Traveller<Views> for IdleLane<'_> {
                 Memory::Private { .. } if self.candidate.is_whole_function() => number(FALSE),
                 _ => number(seen.number(b)),
             },
+            // A quad is launched as a whole. One that has a helper is left to `by_quads`.
+            Op::QuadAny if self.candidate.is_whole_function() && seen.number(a) == FALSE => number(FALSE),
             Op::Through => number(seen.number(b)),
             Op::Store | Op::Atomic | Op::Discard => (seen.number(a) == FALSE).then_some(UNKNOWN)?,
             Op::MeshSize => return None,

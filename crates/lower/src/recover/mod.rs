@@ -8,6 +8,7 @@
 //!   is clear would do nothing by coming along (see [`idle`]), reads none of the values that it would have changed (see
 //!   [`taint`]), and is not needed for a wave operation. The whole function is a region too, whose idle lanes are those that the
 //!   dispatch did not ask for.
+//!   A region that takes derivatives or looks across its quad is entered by whole quads, so only they can skip it.
 //! - A **guess** replaces a test of any lane, or a read of the first lane, by the lane's own value. That holds if the
 //!   value is uniform.
 //! - A **steady** param is a loop's execution mask, which front ends pass first, taken to stay set. That holds if every round passes it on set.
@@ -17,14 +18,14 @@
 mod idle;
 mod masks;
 mod rebuild;
-mod route;
 mod taint;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shaderlift_ir::{Inst, Liveness, Module, Op, Value};
+use shaderlift_ir::{Inst, Liveness, Module, Op, Stage, Value};
 
 use crate::lockstep::Lockstep;
+use crate::route::Route;
 use crate::uniformity::Uniformity;
 use crate::workspace::Workspace;
 use masks::{MaskDemand, Masks};
@@ -54,6 +55,8 @@ struct Choice {
     refused: bool,
     /// It is the branch of a region.
     region: bool,
+    /// It is the branch of a candidate whose quads must stay together.
+    by_quads: bool,
     /// The views of this result that differ for a lane that skips.
     tainted: u8,
 }
@@ -65,11 +68,13 @@ pub struct Recovery {
     views: Liveness,
     lockstep: Lockstep,
     idle: idle::IdleLanes,
-    skipping: route::Route<taint::State>,
+    skipping: Route<taint::State>,
     candidates: Vec<Candidate>,
     choices: Vec<Choice>,
     /// The positions of barriers that lanes must reach together.
     barriers: Vec<Value>,
+    /// The positions of what all lanes of a quad must reach together.
+    quad_points: Vec<Value>,
     buffers: rebuild::Buffers,
     obligations: Obligations,
 }
@@ -90,7 +95,7 @@ impl Recovery {
         loop {
             round += 1;
             if round > MAX_ROUNDS {
-                self.choices.fill(Choice { refused: true, ..Choice::default() });
+                self.choices.iter_mut().for_each(|choice| choice.refused = true);
             }
             let masks = Masks { module: source, uniformity: &self.uniformity };
             self.idle.choose_regions(masks, &self.views, &self.candidates, &mut self.choices);
@@ -116,6 +121,8 @@ impl Recovery {
         let masks = Masks { module: source, uniformity: &self.uniformity };
         self.candidates.clear();
         self.barriers.clear();
+        self.quad_points.clear();
+        let mut writes = false;
         // A host can hold some lanes of a subgroup together, but not some of the lanes in one invocation.
         if waves_are_split {
             self.barriers.extend_from_slice(&self.lockstep.points);
@@ -125,20 +132,25 @@ impl Recovery {
             match inst.op {
                 Op::Barrier => self.barriers.push(value),
                 Op::WaveBarrier if waves_are_split => self.barriers.push(value),
+                Op::QuadAny | Op::QuadShuffle if self.views.is_live(value) => self.quad_points.push(value),
+                Op::Through if inst.mode == Inst::DERIVES && self.views.is_live(value) => self.quad_points.push(value),
+                Op::Store | Op::Atomic => writes |= source.writes_guest_memory(inst),
                 Op::If if self.views.is_live(value) => self.candidates.extend(masks.candidate(value, &self.views)),
                 _ => {}
             }
         }
         self.barriers.sort_unstable();
-        self.candidates.retain(|Candidate { span, .. }| {
-            self.barriers
-                .get(self.barriers.partition_point(|&barrier| barrier < span.0))
-                .is_none_or(|&next| next > span.1)
-        });
+        self.candidates.retain(|candidate| !candidate.holds_any(&self.barriers));
+        for candidate in &self.candidates {
+            self.choices[candidate.branch.index()].by_quads = candidate.holds_any(&self.quad_points);
+        }
         self.candidates.sort_unstable_by_key(|candidate| (candidate.span.1, std::cmp::Reverse(candidate.branch)));
 
         if self.lockstep.points.is_empty() && !source.uses_any(&[Op::WaveBarrier]) {
             let entry = source.functions()[0].start;
+            // Helpers may run as if they were pixels, unless they could be seen or wait for their own writes.
+            self.choices[entry.index()].by_quads =
+                source.header.stage == Stage::Pixel && (writes || !self.quad_points.is_empty());
             let span = (entry, source.construct(&source.inst(entry)).end);
             self.candidates.push(Candidate { branch: entry, test: Value::NONE, skip: Value::NONE, span });
         }
@@ -209,7 +221,8 @@ impl Recovery {
         self.result_uniformity.compute(result, Some(live));
         let mut held = true;
         let mut need_wave: BTreeSet<_> = wave_operations.iter().map(|&(old, _)| old).collect();
-        for &(old, _) in guesses.iter().filter(|&&(_, new)| !self.result_uniformity.is_uniform(new)) {
+        for &(old, _) in guesses.iter().filter(|&&(_, new)| !self.result_uniformity.is_uniform(result.inst(new).arg(0)))
+        {
             self.choices[old.index()].refused = true;
             need_wave.insert(old);
             held = false;
@@ -231,6 +244,11 @@ impl Recovery {
 }
 
 impl Candidate {
+    /// Whether one of these positions, which are in order, lies in its span.
+    fn holds_any(&self, points: &[Value]) -> bool {
+        points.get(points.partition_point(|&point| point < self.span.0)).is_some_and(|&next| next <= self.span.1)
+    }
+
     fn is_whole_function(&self) -> bool {
         self.test == Value::NONE
     }

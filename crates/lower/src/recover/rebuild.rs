@@ -70,7 +70,9 @@ impl<'a> Rebuild<'a> {
             Op::Vector | Op::Call => return b.copy_listed(self.masks.module, &inst, |_, part| self.numbers.get(part)),
             Op::Argument => return b.argument(inst.ty),
             Op::LaneBit => return self.bit(b, inst.arg(0)),
-            Op::Launched if self.choices[self.masks.module.functions()[0].start.index()].region => return Value::TRUE,
+            Op::Launched if self.whole_function().region => {
+                return if self.whole_function().by_quads { b.is_real_pixel() } else { Value::TRUE };
+            }
             Op::FirstLane if may_guess && self.bit_is_set(b, inst.arg(1)) => {
                 let (own, bit) = (self.numbers.get(inst.arg(0)), self.bit(b, inst.arg(1)));
                 let when_set = if b.operand_of(Op::Select, own) == Some(bit) { b.inst(own).arg(1) } else { own };
@@ -88,7 +90,11 @@ impl<'a> Rebuild<'a> {
             }
             _ => inst.map_values(|operand| self.numbers.get(operand)),
         };
-        if new.op.class() == Class::Wave { self.wave_operation(b, value, new) } else { b.emit(new) }
+        if new.op.spans_wave() { self.wave_operation(b, value, new) } else { b.emit(new) }
+    }
+
+    fn whole_function(&self) -> Choice {
+        self.choices[self.masks.module.functions()[0].start.index()]
     }
 
     fn bit_is_set(&self, b: &mut Builder, mask: Value) -> bool {
@@ -101,7 +107,7 @@ impl<'a> Rebuild<'a> {
         if own.is_constant() {
             return own;
         }
-        let guess = b.unary(Op::Opaque, own);
+        let guess = b.emit(Inst::of(Op::Opaque, b.ty(own), [own]).with_mode(Inst::UNIFORM));
         self.obligations.guesses.push((old, guess));
         guess
     }
@@ -147,9 +153,13 @@ impl<'a> Rebuild<'a> {
 
 /// Every wave has a lane that was launched, so that factor makes no difference to a test of a uniform value.
 fn without_launched(b: &Builder, bit: Value) -> Value {
-    let (inst, is_launched) = (b.inst(bit), |value| b.inst(value).op == Op::Launched);
+    let is_launched = |value| {
+        let own = b.operand_of(Op::QuadAny, value).unwrap_or(value);
+        b.inst(own).op == Op::Launched || b.means_real_pixel(own)
+    };
+    let inst = b.inst(bit);
     match inst.op {
-        Op::Launched => Value::TRUE,
+        _ if is_launched(bit) => Value::TRUE,
         // `launched` comes first in the function, and so first among the operands.
         Op::And if is_launched(inst.arg(0)) => inst.arg(1),
         _ => bit,
@@ -177,7 +187,10 @@ impl Pass for Rebuild<'_> {
         let region =
             self.choices[user.index()].region.then(|| self.masks.test_of_branch(&self.masks.module.inst(user)));
         let Some((test, first_arm_runs)) = region.flatten() else { return self.numbers.get(operand) };
-        let bit = self.bit(b, self.masks.module.inst(test).arg(0));
+        let mut bit = self.bit(b, self.masks.module.inst(test).arg(0));
+        if self.choices[user.index()].by_quads {
+            bit = b.unary(Op::QuadAny, bit);
+        }
         if first_arm_runs { bit } else { b.not(bit) }
     }
 

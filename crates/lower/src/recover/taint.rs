@@ -5,7 +5,7 @@
 
 use shaderlift_ir::{Class, Inst, Liveness, Module, Op, Type, Value};
 
-use super::route::{Knowledge, Known, Route, Traveller};
+use crate::route::{Knowledge, Known, Route, Traveller};
 
 /// How many operations deep a `bool` from before the region is worked out from the region's condition.
 const MAX_DEPTH: u32 = 3;
@@ -41,10 +41,15 @@ impl SkippingLane<'_> {
     /// Whether nothing depends on the wrong values, for a lane in which the condition of `branch` has this `truth`.
     pub fn is_harmless(&mut self, route: &mut Route<State>, live: &Liveness, branch: Value, truth: bool) -> bool {
         route.begin();
-        let condition = self.module.inst(branch).arg(0);
-        route.known.set(condition, State::Is(truth));
-        if let inst @ Inst { op: Op::Not, .. } = self.module.inst(condition) {
-            route.known.set(inst.arg(0), State::Is(!truth));
+        let mut fact = Some((self.module.inst(branch).arg(0), truth));
+        while let Some((value, truth)) = fact {
+            route.known.set(value, State::Is(truth));
+            let inst = self.module.inst(value);
+            fact = match inst.op {
+                Op::Not => Some((inst.arg(0), !truth)),
+                Op::QuadAny if !truth => Some((inst.arg(0), false)),
+                _ => None,
+            };
         }
         route.walk(self.module, live, branch, self).is_some()
     }

@@ -2,7 +2,7 @@
 //!
 //! Copy *k* in invocation *i* of a subgroup is lane *k* × subgroup size + *i*. Operands come as one value for each copy.
 
-use shaderlift_ir::{Builder, Extent, Input, Op, Type, Value};
+use shaderlift_ir::{Builder, Extent, Input, Op, Stage, Type, Value};
 
 use super::WaveLayout;
 
@@ -61,8 +61,14 @@ impl Lanes {
     }
 
     pub fn launched(&self, b: &mut Builder, copy: u32) -> Value {
-        let index = self.local_index(b, copy);
-        self.is_in_group(b, index)
+        match b.header.stage {
+            Stage::Pixel if copy == 0 => b.is_real_pixel(),
+            stage if stage.real_lanes().is_some() => Value::from_bool(copy == 0),
+            _ => {
+                let index = self.local_index(b, copy);
+                self.is_in_group(b, index)
+            }
+        }
     }
 
     pub fn wave_exists(&self, b: &mut Builder) -> Value {

@@ -3,9 +3,11 @@
 //! A wave takes a whole subgroup, or a slice of a wider one. On a narrower host each invocation runs several lanes:
 //! an instruction whose value differs between lanes is copied for each, and so is a whole construct that lanes go
 //! through separately. The host's group is one row of whole subgroups, so lanes that the dispatch did not ask for
-//! exist too, as they do in the guest.
+//! exist too, as they do in the guest. Stages with no groups take a quad or one vertex as their subgroup.
 
+mod ghosts;
 mod lanes;
+mod quads;
 
 use shaderlift_ir::{
     Access, Builder, Class, Extent, FunctionId, Input, Inst, Liveness, Lowering, Memory, MemoryId, Module, Op, Pass,
@@ -14,9 +16,11 @@ use shaderlift_ir::{
 use shaderlift_target::{Feature, Profile, host};
 
 use crate::Error;
+use crate::route::Route;
 use crate::uniformity::Uniformity;
 use crate::workspace::Workspace;
 use lanes::Lanes;
+use quads::Quads;
 
 /// How a guest's waves lie in the host's subgroups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +56,7 @@ impl WaveLayout {
 #[derive(Default)]
 pub struct Waves {
     uniformity: Uniformity,
+    ghosts: Route<ghosts::Truth>,
     inner_walker: Walker,
     copies: Vec<Value>,
     private_copies: Vec<MemoryId>,
@@ -60,32 +65,64 @@ pub struct Waves {
 impl Waves {
     pub fn run(&mut self, workspace: &mut Workspace, profile: &Profile) -> Result<Option<WaveLayout>, Error> {
         workspace.analyse();
-        let (needs_wave, needs_lane) = needs(&workspace.module, &workspace.live);
-        let layout = needs_wave.then(|| {
-            let (wave_size, subgroup_size) = (workspace.module.header.wave_size, profile.subgroup_size);
-            let is_shared = subgroup_size > wave_size && !polls(&workspace.module);
-            WaveLayout {
-                wave_size,
-                subgroup_size,
-                lanes_per_subgroup: if is_shared { subgroup_size } else { wave_size },
-            }
-        });
-        if let Some(layout) = layout {
-            self.spread(workspace, layout, profile)?;
-            workspace.advance();
-        } else if needs_lane {
-            workspace.rewrite(|_, _, _| NumberLanes, |_, _| ());
-            workspace.advance();
+        let (needs, wave_size) = (Needs::of(&workspace.module, &workspace.live), workspace.module.header.wave_size);
+        if let Some(real_lanes) = workspace.module.header.stage.real_lanes() {
+            return self.run_alone(workspace, needs, real_lanes, profile).map(|()| None);
         }
-        Ok(layout)
+        if !needs.wave {
+            if needs.lane {
+                workspace.rewrite(|_, _, _| NumberLanes, |_, _| ());
+                workspace.advance();
+            }
+            return Ok(None);
+        }
+        let subgroup_size = profile.subgroup_size;
+        let is_shared = subgroup_size > wave_size && !polls(&workspace.module);
+        let layout = WaveLayout {
+            wave_size,
+            subgroup_size,
+            lanes_per_subgroup: if is_shared { subgroup_size } else { wave_size },
+        };
+        self.spread(workspace, layout, layout.lanes_per_invocation(), profile)?;
+        Ok(Some(layout))
     }
 
-    fn spread(&mut self, workspace: &mut Workspace, layout: WaveLayout, profile: &Profile) -> Result<(), Error> {
+    /// In a stage with no groups, each vertex or quad is a wave of its own.
+    fn run_alone(
+        &mut self,
+        workspace: &mut Workspace,
+        needs: Needs,
+        real_lanes: u32,
+        profile: &Profile,
+    ) -> Result<(), Error> {
+        if needs.wave {
+            let wave_size = workspace.module.header.wave_size;
+            let layout = WaveLayout { wave_size, subgroup_size: real_lanes, lanes_per_subgroup: wave_size };
+            let has_ghosts = ghosts::matter(&mut self.ghosts, &workspace.module, &workspace.live, real_lanes);
+            self.spread(workspace, layout, if has_ghosts { layout.lanes_per_invocation() } else { 1 }, profile)?;
+        }
+        if needs.wave || needs.lane || needs.quad {
+            workspace.analyse();
+            self.uniformity.compute(&workspace.module, Some(&workspace.live));
+            workspace.rewrite(|_, _, _| Quads { real_lanes, uniformity: &self.uniformity }, |_, _| ());
+            workspace.advance();
+        }
+        Ok(())
+    }
+
+    /// Runs the first `count` of the lanes that fall to each invocation.
+    fn spread(
+        &mut self,
+        workspace: &mut Workspace,
+        layout: WaveLayout,
+        count: u32,
+        profile: &Profile,
+    ) -> Result<(), Error> {
         let Workspace { module: source, builder: b, walker, live, .. } = workspace;
-        let count = layout.lanes_per_invocation() as usize;
+        let (count, has_groups) = (count as usize, source.header.stage.real_lanes().is_none());
         self.uniformity.compute(source, Some(live));
         let is_filled = fixed_lanes(source).is_some_and(|lanes| lanes % u64::from(layout.wave_size) == 0);
-        if !is_filled && !source.uses_any(&[Op::Launched]) {
+        if has_groups && !is_filled && !source.uses_any(&[Op::Launched]) {
             return Err(Error::Unsupported {
                 offset: 0,
                 what: "a wave operation in a partly filled wave, without `launched`,",
@@ -106,9 +143,11 @@ impl Waves {
             Some(lanes) => Extent::Fixed(layout.host_group_size(lanes.try_into().unwrap_or(u32::MAX))),
             None => Extent::Specialized(host::HOST_GROUP_SIZE_ID),
         };
-        header.group_size = [host_size, Extent::Fixed(1), Extent::Fixed(1)];
+        if has_groups {
+            header.group_size = [host_size, Extent::Fixed(1), Extent::Fixed(1)];
+        }
         header.wave_size = layout.subgroup_size;
-        header.maximal_reconvergence = profile.has(Feature::MaximalReconvergence);
+        header.maximal_reconvergence = layout.subgroup_size > 1 && profile.has(Feature::MaximalReconvergence);
         header.lockstep_waves = profile.measured.faulty_subgroup_barriers;
         self.private_copies.clear();
         for (&memory, id) in source.header.memories.iter().zip(0..) {
@@ -120,22 +159,36 @@ impl Waves {
         let lanes = Lanes { layout, group_size: source.header.group_size };
         let mut spread = Spread { source, live, waves: self, lanes, count, alone: None };
         walker.functions(source, live, b, &mut spread);
+        workspace.advance();
         Ok(())
     }
 }
 
-/// Whether a module needs its waves, and whether it needs lane numbers.
-pub fn needs(module: &Module, live: &Liveness) -> (bool, bool) {
-    let (mut wave, mut lane) = (false, false);
-    for (_, inst) in module.insts().iter().enumerate().filter(|&(position, _)| live.is_live(Value::at(position))) {
-        match inst.op {
-            Op::Launched | Op::WaveBarrier => wave = true,
-            Op::LaneBit => lane = true,
-            Op::Input => lane |= matches!(Input::ALL[inst.immediate() as usize], Input::Lane | Input::Wave),
-            op => wave |= op.class() == Class::Wave,
+/// What a module's lanes need of each other.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    /// Their whole wave.
+    pub wave: bool,
+    /// The others in their quad.
+    pub quad: bool,
+    /// Their numbers.
+    pub lane: bool,
+}
+
+impl Needs {
+    pub fn of(module: &Module, live: &Liveness) -> Self {
+        let mut needs = Self::default();
+        for (_, inst) in module.insts().iter().enumerate().filter(|&(position, _)| live.is_live(Value::at(position))) {
+            match inst.op {
+                Op::Launched | Op::WaveBarrier => needs.wave = true,
+                Op::QuadAny | Op::QuadShuffle => needs.quad = true,
+                Op::LaneBit => needs.lane = true,
+                Op::Input => needs.lane |= matches!(Input::ALL[inst.immediate() as usize], Input::Lane | Input::Wave),
+                op => needs.wave |= op.class() == Class::Wave,
+            }
         }
+        needs
     }
-    (wave, lane)
 }
 
 /// Whether a loop watches memory. A wave that does so may be waiting for another, which it would keep from running if
@@ -225,6 +278,7 @@ impl Spread<'_> {
             Op::Input => self.lanes.input(b, Input::ALL[inst.immediate() as usize], copy_number),
             Op::Launched => self.lanes.launched(b, copy_number),
             Op::LaneBit => self.lanes.lane_bit(b, new.arg(0), copy_number),
+            Op::QuadAny if self.source.inst(inst.arg(0)).op == Op::Launched => Value::from_bool(copy == 0),
             Op::Ballot => self.lanes.ballot(b, sources),
             Op::Any => self.lanes.any(b, sources),
             Op::FirstLane | Op::ReadLane | Op::Shuffle if self.waves.uniformity.is_uniform(inst.arg(0)) => new.arg(0),

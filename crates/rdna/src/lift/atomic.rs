@@ -16,10 +16,13 @@ fn update_by_loop(
     pointer: Value,
     update: impl FnOnce(&mut Builder, Value) -> Value,
 ) -> Value {
-    let place = b.inst(pointer);
+    let mut place = b.inst(pointer);
     b.guarded(place.arg(1), ty, |b| {
-        let address = b.and_with(place.arg(0), u64::from(ty.bytes()).wrapping_neg());
-        let pointer = b.place(place.memory(), address, Value::TRUE);
+        if place.op == Op::Place {
+            place.args[0] = b.and_with(place.arg(0), u64::from(ty.bytes()).wrapping_neg()).raw();
+        }
+        place.args[1] = Value::TRUE.raw();
+        let pointer = b.emit(place);
         b.atomic_update(ty, pointer, update)
     })
 }

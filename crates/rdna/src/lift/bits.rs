@@ -1,6 +1,6 @@
 //! Logic, bit fields and bit counts, on one word or two.
 
-use shaderlift_ir::{Builder, Inst, Op, Type, Value};
+use shaderlift_ir::{Builder, Inst, Op, Stage, Type, Value};
 
 use super::Wave;
 use super::integer::masked;
@@ -184,6 +184,11 @@ fn any_in_quads(b: &mut Builder, mask: Value) -> Value {
 }
 
 pub fn whole_quads(w: &mut Wave, [mask, ..]: [Value; 3]) -> Value {
+    if w.header.stage == Stage::Pixel && w.ty(mask) == w.header.mask_type() {
+        let own = w.lane_bit(mask);
+        let any = w.unary(Op::QuadAny, own);
+        return w.ballot(any);
+    }
     let any = any_in_quads(w, mask);
     w.imul_with(any, 15)
 }

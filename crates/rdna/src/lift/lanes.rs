@@ -1,6 +1,6 @@
 //! Instructions that move data between lanes.
 
-use shaderlift_ir::{Builder, Input, Op, Value};
+use shaderlift_ir::{Builder, Input, Op, Stage, Value};
 
 use super::Wave;
 use super::bits::halves;
@@ -51,9 +51,21 @@ impl Wave<'_> {
         self.ine(bit, Value::ZERO)
     }
 
-    /// A word of another lane. Where that fails the result is zero, or else this lane writes nothing.
     fn fetch_from(&mut self, whole: Value, lane: Value, succeeds: Value, gives_zero: bool) -> Value {
         let value = self.binary(Op::Shuffle, whole, lane);
+        self.fetched(value, succeeds, gives_zero)
+    }
+
+    /// A word of the lane in this pixel's quad that a pattern names, and whether that lane is on.
+    fn look_across_quad(&mut self, whole: Value, pattern: u32) -> (Value, Value) {
+        let active = self.exec_bit();
+        let active = self.one_if(active);
+        let [value, active] = [whole, active].map(|word| self.quad_shuffle(word, pattern as u8));
+        (value, self.ine(active, Value::ZERO))
+    }
+
+    /// A word of another lane. Where fetching it fails the result is zero, or else this lane writes nothing.
+    fn fetched(&mut self, value: Value, succeeds: Value, gives_zero: bool) -> Value {
         if gives_zero {
             return self.select(succeeds, value, Value::ZERO);
         }
@@ -74,6 +86,10 @@ impl Wave<'_> {
         let writes = self.b.constant(self.b.header.mask_type(), writes.fold(0, |mask, lane| mask | 1 << lane));
         self.enabled = self.lane_bit(writes);
 
+        if self.header.stage == Stage::Pixel && !bit(controls, 16) {
+            let (value, is_active) = self.look_across_quad(whole, controls >> 8);
+            return self.fetched(value, if bit(controls, 18) { Value::TRUE } else { is_active }, bit(controls, 19));
+        }
         let (source, mut succeeds) = dpp_source(self, lane, field(controls, 8, 9));
         if !bit(controls, 18) {
             let is_active = self.is_active(source);
@@ -160,6 +176,12 @@ pub fn permute_row<const OTHER_ROW: u64>(w: &mut Wave) {
 
 pub fn swizzle(w: &mut Wave) {
     let (pattern, lane) = (w.inst.literal, w.input(Input::Lane));
+    if w.header.stage == Stage::Pixel && pattern >> 14 == 2 {
+        let whole = w.whole(w.inst.sources[0]);
+        let (value, is_active) = w.look_across_quad(whole, pattern);
+        let value = w.fetched(value, is_active, true);
+        return w.set_register(w.inst.destination, value);
+    }
     let [mask, second, third] = [0, 5, 10].map(|low| field(pattern, low, 5));
     let b = &mut *w.b;
     let place = match pattern {

@@ -1,20 +1,18 @@
 //! Works out where memory instructions point, and does their loads and stores.
 
-use shaderlift_ir::{Access, Base, Buffer, Extent, Input, Memory, MemoryId, Op, Type, Value};
+use shaderlift_ir::{Access, Base, Buffer, Builder, Extent, Input, Memory, MemoryId, Op, Type, Value};
 use shaderlift_target::host::{PAGE_BYTES, SHARED_WORDS_ID};
 
 use super::Wave;
 use super::integer::widen;
 use super::operands::extract;
+use crate::buffer::Form;
 use crate::layout::*;
 use crate::operand::Operand;
 use crate::table::{Flags, Kind, Meaning, Space};
 use crate::{Cause, Kernel, ParameterKind};
 
-/// The descriptor that a wave gets for scratch memory: swizzled, at address zero, and adding the lane's number.
-pub const SCRATCH_DESCRIPTOR: [u32; 4] = [0, 0x8000_0000, u32::MAX, 0x31c1_6000];
-
-const GUEST: MemoryId = MemoryId(0);
+pub const GUEST: MemoryId = MemoryId(0);
 const ARGUMENTS: MemoryId = MemoryId(1);
 /// The image lies between the arguments and the buffers that they point to.
 const FIRST_POINTER: u32 = 3;
@@ -25,6 +23,12 @@ pub struct Memories {
     shared: Option<MemoryId>,
     private: Option<MemoryId>,
     global_share: Option<MemoryId>,
+}
+
+/// The guest address that the low 48 bits of two words stand for.
+pub fn canonical_address(b: &mut Builder, low: Value, high: Value) -> Value {
+    let high = b.field(Op::SField, high, 0, 16);
+    b.pack(low, high)
 }
 
 impl Wave<'_> {
@@ -56,7 +60,7 @@ impl Wave<'_> {
         })
     }
 
-    fn private(&mut self) -> MemoryId {
+    pub(super) fn private(&mut self) -> MemoryId {
         let words = self.setup.private_bytes.div_ceil(4).max(1);
         *self.memories.private.get_or_insert_with(|| self.b.header_mut().add_memory(Memory::Private { words }))
     }
@@ -87,6 +91,7 @@ impl Wave<'_> {
             Space::Smem => return self.access_scalar_memory(),
             Space::Share => return self.access_share(),
             Space::Flat => self.access_flat(),
+            Space::Buffer => self.access_buffer(),
             _ => {
                 let (memory, address) = match inst.space {
                     Space::Global => (GUEST, self.global_address()),
@@ -98,13 +103,18 @@ impl Wave<'_> {
             }
         };
         if inst.loads_to_share() {
-            let (address, active) = (self.address_by_lane(inst.literal), self.exec_bit());
-            let (shared, word) = (self.shared(), self.extend_loaded(result));
-            let pointer = self.place(shared, address, active);
-            self.store(Access::PLAIN, pointer, word);
+            let word = self.extend_loaded(result);
+            self.store_by_lane(word);
         } else {
             self.write_loaded(inst.destination, result);
         }
+    }
+
+    /// Puts what a load read in the local data share.
+    pub(super) fn store_by_lane(&mut self, word: Value) {
+        let (shared, address, active) = (self.shared(), self.address_by_lane(self.inst.literal), self.exec_bit());
+        let pointer = self.place(shared, address, active);
+        self.store(Access::PLAIN, pointer, word);
     }
 
     fn lane_offset(&mut self) -> Value {
@@ -133,23 +143,6 @@ impl Wave<'_> {
     fn scratch_address(&mut self) -> Value {
         let inst = self.inst;
         let (own, common) = (self.read_word(inst.sources[0]), self.read_word(inst.base));
-        if inst.space == Space::Scratch {
-            return self.iadd(own, common);
-        }
-        // Loops and spills can hide that the descriptor is constant, and then the check waits until it runs.
-        let kind = self.register(inst.base.plus(3));
-        let is_other = self.ine_with(kind, SCRATCH_DESCRIPTOR[3].into());
-        let origin = self.b.inst(self.operand_of(Op::High, kind).unwrap_or(kind));
-        let is_hidden = matches!(origin.op, Op::Param | Op::Result | Op::ReadLane);
-        let may_be_scratch = is_other == Value::FALSE || (is_hidden && self.setup.private_bytes > 0);
-        if !may_be_scratch || inst.buffer_addressing().0 || inst.reports_status() {
-            return self.refuse(Cause::NeedsResources);
-        }
-        self.trap(is_other, inst.offset);
-        // Scalar offsets count the bytes of the whole wave.
-        let offset = self.read_word(inst.scalar_offset);
-        let common = self.iadd(common, offset);
-        let common = self.b.lshr_by(common, self.size.ilog2());
         self.iadd(own, common)
     }
 
@@ -220,23 +213,11 @@ impl Wave<'_> {
 
     fn access_scalar_memory(&mut self) {
         let inst = self.inst;
-        // Each part of the address is rounded down on its own.
-        let aligned = |w: &mut Self, part| if w.alignment(part, 4) == 4 { part } else { w.and_with(part, !3) };
-        let base = self.read(inst.sources[0], Kind::B64);
-        let mut address = aligned(self, base);
-        if inst.scalar_offset != Operand::NULL {
-            let offset = self.register(inst.scalar_offset);
-            let offset = if inst.row.has(Flags::SCALED) { self.shl_by(offset, 6) } else { aligned(self, offset) };
-            let offset = widen(self, offset, false);
-            address = self.iadd(address, offset);
-        }
-        let offset = inst.literal as i32 as u64 & !3;
-
         let Meaning::Load(kind) = inst.row.meaning else {
             // It happens once for the wave, whatever EXEC is.
-            let (address, lane) = (self.iadd_with(address, offset), self.input(Input::Lane));
+            let lane = self.input(Input::Lane);
             let is_first = self.ieq(lane, Value::ZERO);
-            let pointer = self.place(GUEST, address, is_first);
+            let pointer = self.scalar_pointer(0, is_first);
             let old = self.transfer(pointer, 1);
             if inst.destination != Operand::NULL {
                 for (word, value) in (0..inst.row.result().words(self.size)).zip(super::bits::halves(self, old)) {
@@ -247,17 +228,57 @@ impl Wave<'_> {
             return;
         };
         let words = kind.words(self.size);
-        if let Some(address) = self.bits(address).map(|base| base.wrapping_add(offset))
-            && self.load_fixed(address, words)
+        if inst.row.source(0) == Kind::B64
+            && let address = self.scalar_address(0)
+            && self.bits(address).is_some_and(|address| self.load_fixed(address, words))
         {
             return;
         }
-        for first in (0..words).step_by(4) {
-            let address = self.iadd_with(address, offset.wrapping_add(4 * u64::from(first)));
-            let pointer = self.place(GUEST, address, Value::TRUE);
-            let loaded = self.b.load(Type::words(words.min(4)), self.scalar_access(), pointer);
-            self.write_loaded(inst.destination.plus(first), loaded);
+        // The result may replace the address.
+        let mut loaded = [Value::NONE; 4];
+        for (part, first) in loaded.iter_mut().zip((0..words).step_by(4)) {
+            let pointer = self.scalar_pointer(4 * first, Value::TRUE);
+            *part = self.b.load(Type::words(words.min(4)), self.scalar_access(), pointer);
         }
+        for (part, first) in loaded.into_iter().zip((0..words).step_by(4)) {
+            self.write_loaded(inst.destination.plus(first), part);
+        }
+    }
+
+    /// A pointer to so many bytes after the place that a scalar instruction names.
+    fn scalar_pointer(&mut self, distance: u32, guard: Value) -> Value {
+        let inst = self.inst;
+        if inst.row.source(0) == Kind::B64 {
+            let address = self.scalar_address(distance);
+            return self.place(GUEST, address, guard);
+        }
+        let offset = self.scalar_offset();
+        let offset = self.iadd_with(offset, (inst.literal & !3).wrapping_add(distance).into());
+        let form = Form { scalar: true, ..Form::default() };
+        self.through_buffer(form, inst.sources[0], guard, [Value::ZERO, offset, Value::ZERO])
+    }
+
+    /// Each part of a scalar address is rounded down on its own.
+    fn scalar_offset(&mut self) -> Value {
+        let offset = self.read_word(self.inst.scalar_offset);
+        if self.inst.row.has(Flags::SCALED) { self.shl_by(offset, 6) } else { self.and_with(offset, !3) }
+    }
+
+    fn scalar_address(&mut self, distance: u32) -> Value {
+        let first = self.inst.sources[0];
+        let base = if self.setup.kernel().is_some() {
+            let base = self.read(first, Kind::B64);
+            if self.alignment(base, 4) == 4 { base } else { self.and_with(base, !3) }
+        } else {
+            // Games load through the first half of a buffer descriptor, stride and all.
+            let [low, high] = [0, 1].map(|word| self.read_word(first.plus(word)));
+            let low = self.and_with(low, !3);
+            canonical_address(self, low, high)
+        };
+        let offset = self.scalar_offset();
+        let offset = widen(self, offset, false);
+        let address = self.iadd(base, offset);
+        self.b.iadd_with(address, (self.inst.literal as i32 as u64 & !3).wrapping_add(distance.into()))
     }
 
     /// Does a scalar load if it reads only the arguments, or only constants of the image.
@@ -303,7 +324,7 @@ impl Wave<'_> {
         if access == Access::PLAIN && self.setup.kernel().is_none() { Access::INVARIANT } else { access }
     }
 
-    fn access(&self, kind: Kind) -> Access {
+    pub(super) fn access(&self, kind: Kind) -> Access {
         let size = match kind.bits() {
             8 => Access::BYTE,
             16 => Access::SHORT,
@@ -312,14 +333,14 @@ impl Wave<'_> {
         let [global, _, device] = self.inst.cache_bits();
         let is_visible = match self.inst.space {
             Space::Share => self.inst.is_global_share(),
-            Space::Scratch | Space::Buffer => false,
+            Space::Scratch => false,
             _ => global || device,
         };
         if is_visible { size | Access::COHERENT } else { size }
     }
 
     /// Does the instruction's access through a pointer, with its data in this source, and gives what it read.
-    fn transfer(&mut self, pointer: Value, slot: usize) -> Value {
+    pub(super) fn transfer(&mut self, pointer: Value, slot: usize) -> Value {
         let inst = self.inst;
         match inst.row.meaning {
             Meaning::Load(kind) => self.b.load(Type::words(kind.words(self.size)), self.access(kind), pointer),

@@ -5,6 +5,7 @@
 mod alu;
 pub mod atomic;
 pub mod bits;
+pub mod buffer;
 pub mod bytes;
 pub mod carry;
 pub mod convert;
@@ -37,6 +38,7 @@ use crate::instruction::Instruction;
 use crate::object::Image;
 use crate::table::Meaning;
 use crate::{Cause, CodeObject, Drawing, Error, Kernel, Shader, hardware};
+pub use memory::{GUEST, canonical_address};
 pub use shader::Fill;
 
 /// A few guest instructions stand for hundreds of operations, so the size of the result has a limit too.

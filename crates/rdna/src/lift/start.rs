@@ -3,7 +3,7 @@
 use shaderlift_ir::{Extent, Input, Value};
 use shaderlift_target::host::GROUP_SIZE_IDS;
 
-use super::memory::SCRATCH_DESCRIPTOR;
+use super::buffer::SCRATCH_DESCRIPTOR;
 use super::registers::MODE;
 use super::{Source, Wave};
 use crate::Kernel;

@@ -14,9 +14,7 @@ use crate::{Cause, ShaderStage};
 /// Whether the rest of a block, or what follows it, may write something for others to see before it waits again.
 pub fn may_publish(code: &[Instruction]) -> bool {
     let decides = |inst: &Instruction| match inst.row.meaning {
-        Meaning::Store(_) | Meaning::Atomic(_) | Meaning::Update(_) => {
-            (!matches!(inst.space, Space::Scratch | Space::Buffer)).then_some(true)
-        }
+        Meaning::Store(_) | Meaning::Atomic(_) | Meaning::Update(_) => (inst.space != Space::Scratch).then_some(true),
         Meaning::WaitForStores | Meaning::End => Some(false),
         _ => (inst.row.name == "s_barrier").then_some(false),
     };

@@ -438,7 +438,6 @@ pub fn opcodes() -> impl Iterator<Item = Opcode> {
             status: match row.meaning {
                 Meaning::Privileged => Status::Privileged,
                 Meaning::NeedsResources => Status::NeedsResources,
-                _ if space == Space::Buffer && row.kinds != [Kind::Nil; 4] => Status::NeedsResources,
                 _ => Status::Translated,
             },
             space,

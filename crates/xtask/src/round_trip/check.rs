@@ -156,7 +156,8 @@ impl<'a> Checker<'a> {
             if let Some(&miss) = resolved.misses.first() {
                 return Err(plan.explain(&resolved, miss).into());
             }
-            let translation = self.translator.emit(&plan, (!generic).then_some(&resolved.key))?;
+            let translation =
+                self.translator.emit(&plan, (!generic).then_some(&resolved.key), shaderlift::Location::in_set(0))?;
             if validated {
                 validate(&translation)?;
             }

@@ -1,0 +1,230 @@
+//! Runs a capture as an emulator would: it analyses, resolves and emits each shader, and binds what they ask for.
+
+mod images;
+mod memory;
+
+use ash::vk;
+use shaderlift::rdna::{Register, ShaderStage};
+use shaderlift::{
+    Capture, CapturedShader, Declared, Location, MissReport, Options, Regions, Resolved, Resource, Translator,
+};
+use shaderlift_ir::Stage;
+use shaderlift_target::Faults;
+
+use crate::scene::{self, Binding, Descriptor, Geometry, Image, Scene, Step, Work};
+use crate::{Device, Error};
+
+/// Which of a shader's modules to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// The one for the capture's descriptors.
+    Specialised,
+    /// The one that suits all descriptors.
+    Generic,
+}
+
+/// Why a capture cannot be run.
+#[derive(Debug, thiserror::Error)]
+pub enum ReplayError {
+    /// A shader cannot be translated.
+    #[error(transparent)]
+    Translation(#[from] shaderlift::Error),
+    /// The device refused.
+    #[error(transparent)]
+    Device(#[from] Error),
+    /// The capture asks for something that cannot be set up.
+    #[error("{0}")]
+    Capture(String),
+}
+
+/// What running a capture left.
+#[derive(Clone, Debug)]
+pub struct Replay {
+    /// The guest's memory, with what the shaders wrote to buffers and images.
+    pub memory: Regions,
+    /// The colour targets of a draw.
+    pub colours: Vec<Image>,
+    /// Its depth target, whose texels are `f32`.
+    pub depth: Option<Image>,
+    /// The descriptors that were garbage or could not be read.
+    pub misses: Vec<MissReport>,
+    /// What the shaders did not find when they ran.
+    pub faults: Faults,
+}
+
+/// A capture as work for a device. Shader *n* has descriptor set *n*.
+pub struct Staged<'a> {
+    /// The work.
+    pub scene: Scene,
+    capture: &'a Capture,
+    images: images::Images,
+    misses: Vec<MissReport>,
+}
+
+impl Device {
+    /// Translates and runs a capture.
+    pub fn replay(&self, capture: &Capture, options: &Options, form: Form) -> Result<Replay, ReplayError> {
+        let mut staged = Staged::new(capture, &mut Translator::default(), options, form)?;
+        let (faults, _) = self.play(&mut staged.scene)?;
+        Ok(staged.finish(faults))
+    }
+}
+
+impl<'a> Staged<'a> {
+    /// Translates a capture, and lays out what it needs.
+    pub fn new(
+        capture: &'a Capture,
+        translator: &mut Translator,
+        options: &Options,
+        form: Form,
+    ) -> Result<Self, ReplayError> {
+        let work = capture.work.as_ref().ok_or_else(|| refusal("the capture has no dispatch or draw"))?;
+        let is_compute = |captured: &CapturedShader| captured.shader.stage == ShaderStage::Compute;
+        let scene = Scene { buffers: memory::buffers(&capture.memory)?, ..Scene::default() };
+        let mut staged = Self { scene, capture, images: Default::default(), misses: Vec::new() };
+        let work = match (work, &capture.shaders[..]) {
+            (&shaderlift::Work::Dispatch { groups }, [only]) if is_compute(only) => Work::Dispatch(groups),
+            (shaderlift::Work::Draw(draw), all @ [first, ..]) if !all.iter().any(is_compute) => {
+                Work::Draw(Box::new(staged.draw(draw, first)?))
+            }
+            _ => return Err(refusal("a dispatch takes one compute shader, and a draw takes graphics shaders")),
+        };
+        let mut step = Step { shaders: Vec::new(), bindings: Vec::new(), push_constants: Vec::new(), work };
+        for (set, captured) in (0..).zip(&capture.shaders) {
+            staged.add_shader(&mut step, set, captured, translator, options, form)?;
+        }
+        staged.scene.steps.push(step);
+        Ok(staged)
+    }
+
+    fn add_shader(
+        &mut self,
+        step: &mut Step,
+        set: u32,
+        captured: &CapturedShader,
+        translator: &mut Translator,
+        options: &Options,
+        form: Form,
+    ) -> Result<(), ReplayError> {
+        let (plan, mut resolved) = (translator.analyse(&captured.shader, options)?, Resolved::default());
+        plan.resolve(&captured.user_data, &mut &self.capture.memory, &mut resolved);
+        self.misses.extend(resolved.misses.iter().map(|&miss| plan.explain(&resolved, miss)));
+        let key = (form == Form::Specialised).then_some(&resolved.key);
+        let translation = translator.emit(&plan, key, Location::in_set(set))?;
+        for declared in translation.bindings {
+            step.bindings.push(self.bind(declared, &resolved)?);
+        }
+        step.shaders.push(scene::Shader {
+            stage: stage_flags(translation.ir.module.header.stage),
+            spirv: translation.spirv.to_vec(),
+            entry: "main".into(),
+            requirements: Some(translation.requirements),
+            specialization: Vec::new(),
+        });
+        Ok(())
+    }
+
+    fn bind(&mut self, declared: &Declared, resolved: &Resolved) -> Result<Binding, ReplayError> {
+        let Location { set, binding } = declared.location;
+        let descriptor = match declared.resource {
+            Resource::PageTable => Descriptor::PageTable,
+            Resource::Faults => Descriptor::Faults,
+            Resource::Constants => Descriptor::Buffer(
+                self.scene.add_buffer(resolved.constants.iter().flat_map(|word| word.to_le_bytes()).collect()),
+            ),
+            Resource::Slot(slot) => match &resolved.bindings[slot] {
+                memory if memory.kind.is_memory() => {
+                    Descriptor::Buffer(memory::span(&self.scene, memory.address, memory.bytes)?)
+                }
+                other => {
+                    let (kind, descriptor) = self.images.bind(&mut self.scene, &self.capture.memory, other)?;
+                    return Ok(Binding { set, binding, kind, descriptors: vec![descriptor] });
+                }
+            },
+            Resource::Other(shaderlift::rdna::GDS_BINDING) => {
+                Descriptor::Buffer(self.scene.add_buffer(vec![0; shaderlift::rdna::GDS_BUFFER_BYTES as usize]))
+            }
+            other => return Err(refusal(format!("nothing can be bound for {other:?}"))),
+        };
+        Ok(Binding::storage(set, binding, descriptor))
+    }
+
+    fn draw(&mut self, draw: &shaderlift::Draw, first: &CapturedShader) -> Result<scene::Draw, ReplayError> {
+        let indices = draw.indices.map(|shaderlift::Indices { address, bytes }| {
+            let kind = match bytes {
+                2 => vk::IndexType::UINT16,
+                4 => vk::IndexType::UINT32,
+                _ => return Err(refusal(format!("an index has 2 or 4 bytes, not {bytes}"))),
+            };
+            let span = memory::span(&self.scene, address, u64::from(bytes) * u64::from(draw.vertices))?;
+            Ok(scene::Indices { span, kind, base_vertex: 0, restart: false })
+        });
+        let vertices = scene::Vertices {
+            topology: topology(first.shader.registers.get(Register::VGT_PRIMITIVE_TYPE))?,
+            range: 0..draw.vertices,
+            instances: 0..draw.instances,
+            indices: indices.transpose()?,
+            ..Default::default()
+        };
+        let mut target = |image| self.scene.add_image(image, vk::ImageViewType::TYPE_2D);
+        let colour = |&format: &u32| Image::flat(vk::Format::from_raw(format as i32), draw.size);
+        let colors = draw.colour_formats.iter().map(|format| Some(target(colour(format)))).collect();
+        let depth = draw.depth.then(|| {
+            let mut image = Image::flat(vk::Format::D32_SFLOAT, draw.size);
+            image.texels = 1f32.to_le_bytes().repeat(image.level_offset(1) / 4);
+            scene::Depth { view: target(image), compare: vk::CompareOp::LESS_OR_EQUAL }
+        });
+        Ok(scene::Draw {
+            geometry: Geometry::Vertices(vertices),
+            colors,
+            depth,
+            extent: draw.size,
+            ..Default::default()
+        })
+    }
+
+    /// Collects the results, once a device has played the scene.
+    pub fn finish(self, faults: Faults) -> Replay {
+        let Self { scene, capture, images, misses } = self;
+        let mut memory = memory::read_back(&scene, &capture.memory);
+        images.write_back(&scene, &mut memory);
+        let draw = scene.steps.iter().rev().find_map(Step::draw);
+        let image = |view: &scene::View| scene.images[view.image].clone();
+        let colours = draw.iter().flat_map(|draw| draw.colors.iter().flatten()).map(image).collect();
+        let depth = draw.and_then(|draw| draw.depth.as_ref()).map(|depth| image(&depth.view));
+        Replay { memory, colours, depth, misses, faults }
+    }
+}
+
+fn refusal(reason: impl Into<String>) -> ReplayError {
+    ReplayError::Capture(reason.into())
+}
+
+fn stage_flags(stage: Stage) -> vk::ShaderStageFlags {
+    match stage {
+        Stage::Compute => vk::ShaderStageFlags::COMPUTE,
+        Stage::Vertex => vk::ShaderStageFlags::VERTEX,
+        Stage::TessellationControl => vk::ShaderStageFlags::TESSELLATION_CONTROL,
+        Stage::TessellationEvaluation => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
+        Stage::Mesh => vk::ShaderStageFlags::MESH_EXT,
+        Stage::Pixel => vk::ShaderStageFlags::FRAGMENT,
+    }
+}
+
+fn topology(primitive_type: u32) -> Result<vk::PrimitiveTopology, ReplayError> {
+    use vk::PrimitiveTopology as Topology;
+    Ok(match primitive_type & 0x3f {
+        1 => Topology::POINT_LIST,
+        2 => Topology::LINE_LIST,
+        3 => Topology::LINE_STRIP,
+        0 | 4 => Topology::TRIANGLE_LIST,
+        5 => Topology::TRIANGLE_FAN,
+        6 => Topology::TRIANGLE_STRIP,
+        9 => Topology::PATCH_LIST,
+        10 => Topology::LINE_LIST_WITH_ADJACENCY,
+        11 => Topology::LINE_STRIP_WITH_ADJACENCY,
+        12 => Topology::TRIANGLE_LIST_WITH_ADJACENCY,
+        13 => Topology::TRIANGLE_STRIP_WITH_ADJACENCY,
+        other => return Err(refusal(format!("Vulkan has no topology for VGT_PRIMITIVE_TYPE {other}"))),
+    })
+}
