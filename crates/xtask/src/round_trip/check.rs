@@ -2,20 +2,23 @@
 
 use std::cell::OnceCell;
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::builder::PossibleValuesParser;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, to_value};
 use shaderlift::rdna::Chip;
 use shaderlift::target::Profile;
-use shaderlift::{Capture, Options, Resolved, Translator};
-use shaderlift_testkit::{Gpu, validate};
+use shaderlift::{Capture, Options, Translator};
+use shaderlift_testkit::{Gpu, validate_words};
+use shaderlift_vulkan::{Form, Replay, Scene, Staged};
 
 use super::case::{Case, Stage};
 use super::compare::{Expected, Place};
-use super::radv;
+use super::measure::count_instructions;
+use super::radv::{self, memory};
 use super::trial::Trial;
 
 #[derive(clap::Args)]
@@ -41,17 +44,26 @@ pub enum Request {
     /// Answered with an [`Original`].
     Original(Case),
     Translate {
-        path: PathBuf,
-        generic: bool,
-        profile: Profile,
+        module: Module,
         validate: bool,
     },
     Run {
+        module: Module,
+        case: Case,
+    },
+    /// For a worker whose driver is RADV, and answered with a list of [`Counts`](super::measure::Counts).
+    Count {
         case: Case,
         path: PathBuf,
-        generic: bool,
-        profile: Profile,
     },
+}
+
+/// One translation of a capture.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Module {
+    pub path: PathBuf,
+    pub generic: bool,
+    pub profile: Profile,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,7 +84,7 @@ pub enum Original {
 /// A trial before and after it ran.
 struct Played {
     before: Trial,
-    after: shaderlift_vulkan::Scene,
+    after: Scene,
 }
 
 impl Played {
@@ -104,10 +116,11 @@ impl<'a> Checker<'a> {
                 fs::create_dir_all(path.with_file_name(""))?;
                 fs::write(path, capture.to_json())?;
             }
-            Request::Translate { path, generic, profile, validate } => {
-                self.translate(&read(&path)?, generic, profile, validate)?
+            Request::Translate { module, validate } => self.translate(module, validate)?,
+            Request::Run { module, case } => self.run(&case, module)?,
+            Request::Count { case, path } => {
+                return Ok(to_value(count_instructions(self.gpu(false)?.device(), &case, &read(&path)?)?)?);
             }
-            Request::Run { case, path, generic, profile } => self.run(&case, &read(&path)?, generic, profile)?,
         }
         Ok(Value::Null)
     }
@@ -148,28 +161,66 @@ impl<'a> Checker<'a> {
         Ok(if varies { Original::Varies } else { Original::Constant })
     }
 
-    fn translate(&mut self, capture: &Capture, generic: bool, profile: Profile, validated: bool) -> Result<()> {
-        let (options, mut resolved) = (Options { profile, ..Options::default() }, Resolved::default());
-        for captured in &capture.shaders {
-            let plan = self.translator.analyse(&captured.shader, &options)?;
-            plan.resolve(&captured.user_data, &mut &capture.memory, &mut resolved);
-            if let Some(&miss) = resolved.misses.first() {
-                return Err(plan.explain(&resolved, miss).into());
-            }
-            let translation =
-                self.translator.emit(&plan, (!generic).then_some(&resolved.key), shaderlift::Location::in_set(0))?;
-            if validated {
-                validate(&translation)?;
-            }
+    fn stage<'c>(&mut self, capture: &'c Capture, module: Module) -> Result<Staged<'c>> {
+        let form = if module.generic { Form::Generic } else { Form::Specialised };
+        Ok(Staged::new(
+            capture,
+            &mut self.translator,
+            &Options { profile: module.profile, ..Options::default() },
+            form,
+        )?)
+    }
+
+    fn translate(&mut self, module: Module, validated: bool) -> Result<()> {
+        let capture = read(&module.path)?;
+        for shader in self.stage(&capture, module)?.scene.steps.iter().flat_map(|step| &step.shaders) {
+            shader
+                .requirements
+                .iter()
+                .filter(|_| validated)
+                .try_for_each(|needs| validate_words(&shader.spirv, needs))?;
         }
         Ok(())
     }
 
-    fn run(&mut self, _case: &Case, _capture: &Capture, _generic: bool, _profile: Profile) -> Result<()> {
-        bail!("there is no player yet")
+    fn run(&mut self, case: &Case, module: Module) -> Result<()> {
+        let capture = read(&module.path)?;
+        let mut staged = self.stage(&capture, module)?;
+        let (faults, _) = self.gpu(self.setup.validation_layer)?.device().play(&mut staged.scene)?;
+        let replay = staged.finish(faults);
+        if let Some(miss) = replay.misses.first() {
+            return Err(anyhow!(miss.clone()).context("resolve missed a descriptor"));
+        }
+        if !replay.faults.is_empty() {
+            return Err(anyhow!("{:x?}", replay.faults).context("a shader missed or trapped"));
+        }
+
+        let original = match self.last.take().filter(|(name, _)| *name == case.name) {
+            Some((_, played)) => played,
+            None => self.play(case, 0)?,
+        };
+        let (_, original) = self.last.insert((case.name.clone(), original));
+        for output in &original.before.outputs {
+            let found = found(output.place, &original.before.scene, &replay)?;
+            output.compare(&original.expected(output.place), &found).context("the results differ")?;
+        }
+        Ok(())
     }
 }
 
-fn read(path: &Path) -> Result<Capture> {
+/// What a replay has left in one of a scene's outputs.
+fn found(place: Place, scene: &Scene, replay: &Replay) -> Result<Vec<u8>> {
+    let in_memory = |range: Range<u64>| {
+        replay.memory.bytes_at(range.start).iter().copied().take((range.end - range.start) as usize)
+    };
+    Ok(match place {
+        Place::Color(location) => replay.colours.get(location).context("a target is missing")?.texels.clone(),
+        Place::Depth => replay.depth.as_ref().context("the depth target is missing")?.texels.clone(),
+        Place::Buffer(buffer) => replay.memory.bytes_at(memory::buffer_address(buffer)).to_vec(),
+        Place::Image(image) => memory::image_rows(scene, image)?.into_iter().flat_map(in_memory).collect(),
+    })
+}
+
+pub fn read(path: &Path) -> Result<Capture> {
     Ok(Capture::from_json(&fs::read(path)?)?)
 }

@@ -3,6 +3,7 @@
 mod case;
 mod check;
 mod compare;
+mod measure;
 mod numbers;
 mod partners;
 mod piglit;
@@ -26,7 +27,7 @@ use shaderlift_testkit::workspace_root;
 use crate::worker::{self, Environment, Failure, Worker};
 use crate::{parallel, tools};
 use case::{Case, LeftOut};
-use check::{Checker, Host, Original, Request, Setup};
+use check::{Checker, Host, Module, Original, Request, Setup};
 use radv::{Form, Guest};
 use report::Outcome;
 
@@ -57,6 +58,9 @@ pub struct RoundTrip {
     /// Translate and validate, but run nothing
     #[arg(long)]
     no_device: bool,
+    /// Run nothing, but measure the round-trip ratio, the size of the output and the time of each call
+    #[arg(long, conflicts_with_all = ["no_device", "pack", "from", "target"])]
+    measure: bool,
     /// Write the cases and their captures to a folder, and translate nothing
     #[arg(long, value_name = "FOLDER")]
     pack: Option<PathBuf>,
@@ -102,6 +106,9 @@ impl RoundTrip {
         }
         let folder = self.pack.clone().unwrap_or_else(|| workspace_root().join("target/captures"));
         let pack = self.capture(&folder)?;
+        if self.measure {
+            return pack.guests.iter().try_for_each(|&guest| self.measure(&folder, &pack, guest));
+        }
         if self.pack.is_none() {
             return self.check(&folder, &pack);
         }
@@ -170,6 +177,31 @@ impl RoundTrip {
         Ok(pack)
     }
 
+    fn measure(&self, folder: &Path, pack: &Pack, guest: Guest) -> Result<()> {
+        let paths = pack.cases.iter().map(|case| (case, capture_path(folder, guest, case)));
+        let (captured, environment): (Vec<_>, _) =
+            (paths.filter(|(_, path)| path.exists()).collect(), guest.environment());
+        let answers = parallel::map(&captured, self.jobs, |worker, &(case, ref path)| {
+            self.ask::<Vec<_>>(worker, &Request::Count { case: case.clone(), path: path.clone() }, &environment)
+        });
+        let (mut counts, mut left_out) = (Vec::new(), pack.left_out.clone());
+        for (&(case, _), answer) in captured.iter().zip(answers) {
+            match answer {
+                Ok(found) => counts.extend(found.into_iter().map(|counts| (case, counts))),
+                Err(failure) => {
+                    left_out.entry(format!("no ratio: {}", failure.cause)).or_default().push(case.name.clone())
+                }
+            }
+        }
+        println!("\nguest: {guest}\n");
+        measure::print_ratios(&counts);
+        let captures =
+            captured.iter().map(|(case, path)| Ok((*case, check::read(path)?))).collect::<Result<Vec<_>>>()?;
+        measure::print_costs(&captures, &measure::options(guest.chip)?);
+        report::print_left_out(&left_out);
+        Ok(())
+    }
+
     fn check(&self, folder: &Path, pack: &Pack) -> Result<()> {
         let host: Host =
             self.ask(&mut Worker::default(), &Request::Host, &[]).map_err(|failure| anyhow!(failure.detail))?;
@@ -184,18 +216,10 @@ impl RoundTrip {
                 let path = Some(capture_path(folder, guest, case)).filter(|path| path.exists())?;
                 let runs = !matches!(original, Original::NotRun(_));
                 let checks = [false, true].map(|generic| {
-                    let (path, profile) = (path.clone(), host.profile.clone());
-                    let validate = self.from.is_none();
-                    self.ask(
-                        worker,
-                        &Request::Translate { path: path.clone(), generic, profile: profile.clone(), validate },
-                        &[],
-                    )
-                    .map(|()| {
-                        runs.then(|| {
-                            self.ask(worker, &Request::Run { case: case.clone(), path, generic, profile }, &[])
-                        })
-                    })
+                    let module = Module { path: path.clone(), generic, profile: host.profile.clone() };
+                    let translate = Request::Translate { module: module.clone(), validate: self.from.is_none() };
+                    let valid = self.ask(worker, &translate, &[]);
+                    valid.map(|()| runs.then(|| self.ask(worker, &Request::Run { module, case: case.clone() }, &[])))
                 });
                 Some(Outcome { original: original.clone(), checks })
             };

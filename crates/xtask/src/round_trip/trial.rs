@@ -60,10 +60,6 @@ impl Trial {
         Ok(trial)
     }
 
-    pub fn step(&self) -> &Step {
-        &self.scene.steps[0]
-    }
-
     fn draw(&mut self, case: &Case, rng: &mut Rng) -> Result<Draw> {
         let pixel = case.reflect(Stage::Pixel).context("there is no pixel shader")?;
         let mut draw =
@@ -76,7 +72,10 @@ impl Trial {
         for slot in pixel.slots(StorageClass::Output)? {
             let location = slot.location as usize;
             ensure!(location >= draw.colors.len(), "two outputs share a location");
-            draw.colors.resize(location, None);
+            // A location that is passed over has a target too, but Vulkan leaves its contents open.
+            for unused in draw.colors.len()..location {
+                draw.colors.push(Some(target(Place::Color(unused), wide_format(Class::Float), 0)?));
+            }
             draw.colors.push(Some(target(Place::Color(location), wide_format(slot.scalar.class), slot.count)?));
         }
         if pixel.has_builtin(BuiltIn::FragDepth) {

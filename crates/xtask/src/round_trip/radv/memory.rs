@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
 use shaderlift::Regions;
-use shaderlift::rdna::descriptor::{Channel, Filter, ImageDescriptor, ImageType, MipFilter, SamplerDescriptor, Wrap};
+use shaderlift::rdna::descriptor::{
+    Bounds, BufferDescriptor, Channel, Filter, ImageDescriptor, ImageType, MipFilter, SamplerDescriptor, Wrap,
+};
 use shaderlift_vulkan::Scene;
 use shaderlift_vulkan::scene::{Attribute, Binding, Descriptor, Sampler, Span, View};
 use shaderlift_vulkan::vk::{self, DescriptorType as Type, Format, ImageViewType as Shape};
@@ -24,11 +26,6 @@ pub const SPACING: u64 = 1 << 22;
 /// What one group of patches takes of the ring of their data, and at most of the ring of their factors.
 const GROUP_BYTES: [u64; 2] = [32 << 10, 256 * 6 * 4];
 
-/// How a V# checks bounds.
-const BY_INDEX_AND_OFFSET: u32 = 0;
-const BY_INDEX: u32 = 1;
-const BY_OFFSET: u32 = 3;
-
 pub fn buffer_address(buffer: usize) -> u64 {
     BUFFERS + buffer as u64 * SPACING
 }
@@ -37,22 +34,10 @@ pub fn span_address(span: &Span) -> u64 {
     buffer_address(span.buffer) + span.bytes.start as u64
 }
 
-fn buffer_descriptor(
-    address: u64,
-    stride: u32,
-    records: u32,
-    format: Format,
-    swizzle: [Channel; 4],
-    bounds: u32,
-) -> Result<[u32; 4]> {
-    const RESOURCE_LEVEL: u32 = 1 << 24;
-    let swizzle = swizzle.iter().rev().fold(0, |word, &channel| word << 3 | channel as u32);
-    let last = swizzle | guest_format(format)?.number << 12 | RESOURCE_LEVEL | bounds << 28;
-    Ok([address as u32, u32::from((address >> 32) as u16) | stride << 16, records, last])
-}
-
-fn raw_descriptor(address: u64, bytes: u64) -> Result<[u32; 4]> {
-    buffer_descriptor(address, 0, bytes as u32, Format::R32_SFLOAT, Channel::IDENTITY, BY_OFFSET)
+/// A V# of elements.
+fn elements(span: &Span, stride: u32, format: Format, bounds: Bounds) -> Result<BufferDescriptor> {
+    let (records, format) = (span.bytes.len() as u32 / stride, guest_format(format)?.number);
+    Ok(BufferDescriptor { stride, format, bounds, ..BufferDescriptor::raw(span_address(span), records) })
 }
 
 /// Components that a format lacks are 0, or 1 for alpha.
@@ -164,12 +149,12 @@ impl<'a> Memory<'a> {
     fn descriptor(&mut self, descriptor: &Descriptor) -> Result<Vec<u32>> {
         Ok(match descriptor {
             Descriptor::Null => Vec::new(),
-            Descriptor::Buffer(span) => raw_descriptor(span_address(span), span.bytes.len() as u64)?.into(),
+            Descriptor::Buffer(span) => {
+                BufferDescriptor::raw(span_address(span), span.bytes.len() as u32).to_words().into()
+            }
             &Descriptor::Texels(ref span, format) => {
-                let stride = guest_format(format)?.bytes;
-                let records = span.bytes.len() as u32 / stride;
-                buffer_descriptor(span_address(span), stride, records, format, swizzle(format)?, BY_INDEX_AND_OFFSET)?
-                    .into()
+                let texels = elements(span, guest_format(format)?.bytes, format, Bounds::IndexAndOffset)?;
+                BufferDescriptor { channels: swizzle(format)?, ..texels }.to_words().into()
             }
             Descriptor::Image(view) => self.image(view)?.into(),
             Descriptor::Sampler(sampler) => sampler_descriptor(sampler).into(),
@@ -195,24 +180,22 @@ impl<'a> Memory<'a> {
 
     /// Adds the V# of each of some vertex inputs.
     pub fn vertex_buffers<'b>(&mut self, attributes: impl Iterator<Item = &'b Attribute>) -> Result<u32> {
-        let descriptor = |&Attribute { ref span, stride, .. }: &Attribute| {
-            let records = span.bytes.len() as u32 / stride;
-            buffer_descriptor(span_address(span), stride, records, Format::R32_UINT, Channel::IDENTITY, BY_INDEX)
-        };
+        let descriptor =
+            |input: &Attribute| Ok(elements(&input.span, input.stride, Format::R32_UINT, Bounds::Index)?.to_words());
         Ok(self.table(attributes.map(descriptor).collect::<Result<Vec<_>>>()?.as_flattened()))
     }
 
     /// Adds the table of rings, with tessellation's for so many groups. The position of the one sample is zero.
-    pub fn rings(&mut self, groups: u64) -> Result<u32> {
+    pub fn rings(&mut self, groups: u64) -> u32 {
         const FIRST_RING: usize = 5;
         let mut table = [[0; 4]; 12];
         if groups > 0 {
             let rings = [(FACTOR_RING, GROUP_BYTES[1]), (PATCH_RING, GROUP_BYTES[0])];
             for (slot, (address, bytes)) in table[FIRST_RING..].iter_mut().zip(rings) {
                 self.regions.write(address, &vec![0; (groups * bytes) as usize]);
-                *slot = raw_descriptor(address, groups * bytes)?;
+                *slot = BufferDescriptor::raw(address, (groups * bytes) as u32).to_words();
             }
         }
-        Ok(self.table(table.as_flattened()))
+        self.table(table.as_flattened())
     }
 }

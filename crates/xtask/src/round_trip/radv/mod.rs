@@ -42,6 +42,11 @@ pub struct Guest {
     pub form: Form,
 }
 
+/// RADV's name for the GPU whose code is nearest to a chip's.
+pub fn family(chip: Chip) -> &'static str {
+    if chip == Chip::Gfx1013 { "navi10" } else { "navi21" }
+}
+
 impl Guest {
     /// The variables that make RADV compile for it.
     pub fn environment(self) -> Vec<(&'static str, OsString)> {
@@ -49,7 +54,7 @@ impl Guest {
         let waves = if self.wave_size == 32 { "cswave32,pswave32,gewave32" } else { "" };
         let variables = [
             ("VK_DRIVER_FILES", format!("/usr/share/vulkan/icd.d/radeon_icd.{}.json", env::consts::ARCH)),
-            ("RADV_FORCE_FAMILY", if self.chip == Chip::Gfx1013 { "navi10" } else { "navi21" }.into()),
+            ("RADV_FORCE_FAMILY", family(self.chip).into()),
             ("RADV_DEBUG", debug.into()),
             ("RADV_PERFTEST", format!("{waves},{tuning}")),
         ];
@@ -149,7 +154,7 @@ impl Tables {
             set_table: memory.table(&sets),
             push_constants: memory.table(&spirv_words(&step.push_constants)),
             // Each instance may end with a group that is not full.
-            rings: memory.rings(patches.map_or(0, |patches| u64::from(patches.div_ceil(first.get(PATCHES))) + 1))?,
+            rings: memory.rings(patches.map_or(0, |patches| u64::from(patches.div_ceil(first.get(PATCHES))) + 1)),
             sets,
             work,
         })

@@ -8,9 +8,6 @@ use super::binary::*;
 use super::memory::FACTOR_RING;
 use crate::round_trip::case::Stage;
 
-const CB_COLOR0_INFO: u32 = 0x28c70;
-const CB_COLOR_STRIDE: u32 = 0x3c;
-
 /// Mesa's numbers of the values that pass between stages.
 const SLOT_DISTANCES: usize = 17;
 const SLOT_PRIMITIVE_ID: usize = 21;
@@ -148,7 +145,7 @@ impl Graphics<'_> {
             (Register::SPI_VS_OUT_CONFIG, join([(parameters.saturating_sub(1), 1), ((parameters == 0).into(), 7)])),
             (Register::SPI_SHADER_POS_FORMAT, 0x4444 >> (16 - 4 * last.get(POSITIONS).clamp(1, 4))),
             // One pixel, as half a size in sixteenths.
-            (Register(0x28a00), 0x0008_0008),
+            (Register::PA_SU_POINT_SIZE, 0x0008_0008),
         ]
     }
 
@@ -199,8 +196,8 @@ impl Graphics<'_> {
                 Register::VGT_LS_HS_CONFIG,
                 join([(control.get(PATCHES), 0), (self.vertices.patch_points, 8), (control.get(CONTROL_POINTS), 14)]),
             ),
-            (Register(0x30940), (FACTOR_RING >> 8) as u32),
-            (Register(0x30984), u32::from((FACTOR_RING >> 40) as u8)),
+            (Register::VGT_TF_MEMORY_BASE, (FACTOR_RING >> 8) as u32),
+            (Register::VGT_TF_MEMORY_BASE_HI, u32::from((FACTOR_RING >> 40) as u8)),
         ]
     }
 
@@ -271,7 +268,7 @@ impl Graphics<'_> {
             };
             formats.push(export);
             mask |= 0xf << (4 * location);
-            registers.push((Register(CB_COLOR0_INFO + CB_COLOR_STRIDE * location), join([(layout, 2), (number, 8)])));
+            registers.push((Register::cb_color_info(location), join([(layout, 2), (number, 8)])));
         }
         let depth = match [WRITES_DEPTH, WRITES_STENCIL, WRITES_SAMPLE_MASK].map(|field| pixel.has(field)) {
             [true, _, true] => ABGR32,
