@@ -19,7 +19,7 @@ fn within(limit: &'static str, needed: usize, available: u32) -> Result<(), Erro
 
 pub fn resources(scene: &Scene, device: &Device) -> Result<(), Error> {
     for address in scene.buffers.iter().filter_map(|buffer| buffer.address) {
-        if !address.is_multiple_of(PAGE_BYTES) || address >> 48 != 0 {
+        if !address.is_multiple_of(PAGE_BYTES) || (address as i64) << 16 >> 16 != address as i64 {
             return refuse(format!("{address:#x} is not the start of a page in 48 bits of address"));
         }
     }
