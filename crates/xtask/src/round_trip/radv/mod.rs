@@ -56,7 +56,7 @@ impl Guest {
             ("VK_DRIVER_FILES", format!("/usr/share/vulkan/icd.d/radeon_icd.{}.json", env::consts::ARCH)),
             ("RADV_FORCE_FAMILY", family(self.chip).into()),
             ("RADV_DEBUG", debug.into()),
-            ("RADV_PERFTEST", format!("{waves},{tuning}")),
+            ("RADV_PERFTEST", format!("ext_ms,{waves},{tuning}")),
         ];
         variables.into_iter().map(|(name, value)| (name, value.into())).collect()
     }
@@ -103,8 +103,10 @@ pub fn capture(device: &Device, chip: Chip, scene: &Scene) -> Result<Capture> {
     let tables = Tables::new(&mut memory, step, binaries[0], graphics.as_ref().map(|graphics| graphics.vertices))?;
     let mut shaders = Vec::new();
     for (position, &binary) in (0..).zip(&binaries) {
-        let code = Code { address: memory::CODE + position * memory::SPACING, bytes: binary.code().to_vec() };
-        memory.regions.write(code.address, &code.bytes);
+        let address = memory::CODE + position * memory::SPACING;
+        memory.regions.write(address, binary.code());
+        // RADV's code makes a V# of its own address, whose stride would be in the bits above the 48th.
+        let code = Code { address: address << 16 >> 16, bytes: binary.code().to_vec() };
         let wave_size = binary.get(WAVE_SIZE);
         let shader = Shader {
             chip,
