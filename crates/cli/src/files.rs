@@ -12,9 +12,13 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// The caller names the file in an error.
-pub fn read_program(path: &Path) -> Result<Program> {
-    Ok(Program::parse(&fs::read(path)?)?)
+/// Reads an input, which with a state file is raw code. The caller names the input in an error.
+pub fn read_program(path: &Path, state: Option<&Path>) -> Result<Program> {
+    let contents = fs::read(path)?;
+    match state {
+        Some(state) => Program::raw(&contents, &read(state)?).with_context(|| state.display().to_string()),
+        None => Ok(Program::parse(&contents)?),
+    }
 }
 
 /// Writes a file, or standard output if the path is `-`.

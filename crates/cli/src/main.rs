@@ -2,6 +2,7 @@
 
 mod argument;
 mod files;
+mod picture;
 mod run;
 mod target;
 mod translate;
@@ -11,7 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use shaderlift::Program;
+use shaderlift::{Entry, Program};
 use shaderlift_vulkan::Device;
 
 /// Translates GPU machine code to SPIR-V that gives the same results on any device
@@ -20,15 +21,18 @@ use shaderlift_vulkan::Device;
 enum Command {
     /// Translate entry points to SPIR-V or IR
     Translate(translate::Translate),
-    /// Run a kernel on the Vulkan device or the interpreter
+    /// Run a kernel or a capture on the Vulkan device or the interpreter
     Run(run::Run),
     /// List machine code
     Disasm {
-        /// An AMDGPU code object
+        /// An AMDGPU code object, an AGC shader or a capture
         input: PathBuf,
-        /// List only this kernel or function
+        /// List only this kernel, function or stage
         #[arg(long, value_name = "NAME")]
         entry: Option<String>,
+        /// Take inputs as raw machine code, in the state that this file gives
+        #[arg(long, value_name = "FILE.json")]
+        state: Option<PathBuf>,
     },
     /// Measure this machine's Vulkan device, and print its profile
     Device,
@@ -38,7 +42,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Translate(translate) => translate.execute(),
         Command::Run(run) => run.execute(),
-        Command::Disasm { input, entry } => disassemble(&input, entry.as_deref()),
+        Command::Disasm { input, entry, state } => disassemble(&input, entry.as_deref(), state.as_deref()),
         Command::Device => describe_device(),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
@@ -51,12 +55,21 @@ fn main() -> ExitCode {
     }
 }
 
-fn disassemble(input: &Path, entry: Option<&str>) -> Result<()> {
+fn disassemble(input: &Path, entry: Option<&str>, state: Option<&Path>) -> Result<()> {
     let listing = || {
-        let Program::Rdna(object) = files::read_program(input)? else { bail!("it is not machine code") };
-        Ok(object.disassemble(entry)?)
+        let program = files::read_program(input, state)?;
+        let entries = match (&program, entry) {
+            (Program::Rdna(object), _) => return Ok(object.disassemble(entry)?.to_string()),
+            (_, Some(_)) => vec![program.entry(entry)?],
+            _ => program.entries().collect(),
+        };
+        let list = |entry: Entry| match entry.generic() {
+            Entry::Shader(shader) => Ok(shader.disassemble().to_string()),
+            _ => bail!("it is not machine code"),
+        };
+        entries.into_iter().map(list).collect()
     };
-    files::print(listing().with_context(|| input.display().to_string())?.to_string().as_bytes())
+    files::print(listing().with_context(|| input.display().to_string())?.as_bytes())
 }
 
 fn describe_device() -> Result<()> {

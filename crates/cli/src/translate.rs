@@ -18,7 +18,7 @@ use crate::target::Target;
 
 #[derive(clap::Args)]
 pub struct Translate {
-    /// AMDGPU code objects
+    /// AMDGPU code objects, AGC shaders or captures
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// A file, or a folder in which each entry point is written as STEM.ENTRY.spv
@@ -27,6 +27,12 @@ pub struct Translate {
     /// Translate only this entry point
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    /// Take inputs as raw machine code, in the state that this file gives
+    #[arg(long, value_name = "FILE.json")]
+    state: Option<PathBuf>,
+    /// Write the module that suits every draw, and not the one for a capture's descriptors
+    #[arg(long)]
+    generic: bool,
     /// What to write
     #[arg(long, default_value = "spirv")]
     emit: Format,
@@ -62,6 +68,8 @@ struct Record {
     guest_instructions: Option<u32>,
     microseconds: Option<f64>,
     requirements: Option<Requirements>,
+    bindings: Option<Vec<u32>>,
+    misses: Vec<String>,
 }
 
 /// An entry point and where it goes, or why there is none.
@@ -77,7 +85,8 @@ impl Translate {
         let threads = self.jobs.map_or(processors, NonZero::get).min(processors);
         rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
 
-        let programs: Vec<_> = self.inputs.par_iter().map(|input| files::read_program(input)).collect();
+        let programs: Vec<_> =
+            self.inputs.par_iter().map(|input| files::read_program(input, self.state.as_deref())).collect();
         let jobs = self.plan(&programs)?;
         let records: Vec<_> = jobs
             .par_iter()
@@ -86,8 +95,9 @@ impl Translate {
 
         let mut failures = 0;
         for record in &records {
+            let entry = record.entry.as_ref().map_or(String::new(), |entry| format!("{entry}: "));
+            record.misses.iter().for_each(|miss| files::tell(format_args!("warning: {}: {entry}{miss}", record.input)));
             if let Some(error) = &record.error {
-                let entry = record.entry.as_ref().map_or(String::new(), |entry| format!("{entry}: "));
                 files::tell(format_args!("error: {}: {entry}{error}", record.input));
                 failures += 1;
             }
@@ -170,17 +180,19 @@ impl Translate {
         options: &Options,
         record: &mut Record,
     ) -> Result<Vec<u8>> {
-        let start = Instant::now();
+        let (start, entry) = (Instant::now(), if self.generic { entry.generic() } else { entry });
         let (ir, spirv) = match self.emit {
             Format::Ir => (translator.ir(entry, options, Phase::Lowered)?, None),
             Format::Spirv => {
                 let translation = translator.translate(entry, options)?;
                 record.requirements = Some(translation.requirements);
+                record.bindings = Some(translation.bindings.iter().map(|declared| declared.location.binding).collect());
                 (translation.ir, Some(translation.spirv))
             }
         };
         record.microseconds = Some(start.elapsed().as_nanos() as f64 / 1000.0);
         record.guest_instructions = Some(ir.guest_instructions);
+        record.misses = ir.misses.iter().map(ToString::to_string).collect();
         Ok(match spirv {
             Some(words) => words.iter().flat_map(|word| word.to_le_bytes()).collect(),
             None => ir.module.to_string().into_bytes(),

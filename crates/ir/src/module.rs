@@ -214,10 +214,11 @@ impl Module {
         self.used_scalars >> scalar as u8 & 1 != 0
     }
 
-    /// Whether a `store` or `atomic` goes to memory that outlives the module.
-    pub fn writes_guest_memory(&self, access: &Inst) -> bool {
+    /// The memory that a `load`, `store` or `atomic` goes to. Descriptors lead to the guest's.
+    #[inline]
+    pub fn memory_of(&self, access: &Inst) -> Memory {
         let pointer = self.inst(access.arg(0));
-        pointer.op == Op::Through || matches!(self.header.memory(pointer.memory()), Memory::Guest | Memory::Buffer(_))
+        if pointer.op == Op::Through { Memory::Guest } else { self.header.memory(pointer.memory()) }
     }
 
     /// The values in the list of a `vector`, `call`, `loop`, `break` or `continue`.

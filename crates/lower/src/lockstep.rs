@@ -90,9 +90,7 @@ impl Lockstep {
 
 /// The history that an access must be ordered after, and the history that it makes.
 fn effect_of_access(module: &Module, access: &Inst) -> (History, History) {
-    let pointer = module.inst(access.arg(0));
-    let memory = if pointer.op == Op::Through { Memory::Guest } else { module.header.memory(pointer.memory()) };
-    match (memory, access.op) {
+    match (module.memory_of(access), access.op) {
         (Memory::Shared { .. }, Op::Load) => (SHARED_WRITE, SHARED_READ),
         (Memory::Shared { .. }, _) => (SHARED_READ | SHARED_WRITE, SHARED_WRITE),
         (Memory::Guest, Op::Store) => (0, GUEST_STORE),

@@ -152,6 +152,10 @@ pub enum LaunchError {
     GridSize,
     #[error("a launch has 1 to 3 dimensions, not {0}")]
     Dimensions(u32),
+    #[error(
+        "the kernel reads hidden arguments that libclc and its metadata lay out differently, and does not show which it means; state the layout (`--hidden-arguments libclc` or `declared`)"
+    )]
+    HiddenLayout,
     #[error("the launch needs {bytes} bytes of {what}, and the limit is {limit}")]
     TooLarge { what: &'static str, bytes: u64, limit: u64 },
 }

@@ -18,6 +18,17 @@ pub struct Launch {
     pub global_offset: [u64; 3],
     /// The number of axes that the kernel is told it has, from 1 to 3.
     pub dimensions: u32,
+    /// Where the kernel looks for its hidden arguments. If this is not given and its code does not show, that is an error.
+    pub hidden_layout: Option<HiddenLayout>,
+}
+
+/// Where the library that a kernel was linked with looks for the hidden arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HiddenLayout {
+    /// Where the metadata says, as AMD's libraries do.
+    Declared,
+    /// As libclc does: the first four words are the number of dimensions and the global offsets.
+    Libclc,
 }
 
 /// What a caller gives for one of a kernel's arguments.
@@ -83,7 +94,7 @@ impl CodeObject {
         let shared_bytes = shared_bytes as u32;
         write_packet(&mut block, kernel, launch, shared_bytes);
         write_hidden(&mut block, kernel, launch, shared_bytes);
-        if let Some(start) = libclc::hidden_words(self, kernel) {
+        if let Some(start) = libclc::hidden_words(self, kernel, launch.hidden_layout)? {
             let words = [launch.dimensions.into()].into_iter().chain(launch.global_offset);
             block[start..].chunks_exact_mut(4).zip(words).for_each(|(field, word): (_, u64)| put(field, word));
         }

@@ -26,7 +26,7 @@ mod table;
 pub use chip::Chip;
 pub use disassemble::{Line, Listing};
 pub use error::{Cause, Error, LaunchError, ObjectError, ShaderError};
-pub use launch::{Argument, Launch};
+pub use launch::{Argument, HiddenLayout, Launch};
 pub use layout::{GDS_BINDING, GDS_BUFFER_BYTES};
 pub use lift::stages::Companion;
 pub use lift::{Fill, Lifter};

@@ -5,7 +5,9 @@
 #[non_exhaustive]
 pub enum Error {
     /// No front end recognises the input.
-    #[error("not a kind of input that shaderlift reads (AMDGPU ELF code objects)")]
+    #[error(
+        "not a kind of input that shaderlift reads (AMDGPU ELF code objects, AGC shaders, captures); raw code needs a state file"
+    )]
     UnknownInput,
     /// The input has no entry point of the given name.
     #[error("there is no entry point called `{name}`; there are: {}", known.join(", "))]
@@ -26,8 +28,11 @@ pub enum Error {
     #[error(transparent)]
     Rdna(#[from] shaderlift_rdna::Error),
     /// A capture or state file is not JSON of the right shape.
-    #[error("malformed JSON: {0}")]
-    Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Json(#[from] shaderlift_target::JsonError),
+    /// A JSON file is something else than a capture.
+    #[error("the JSON has no `shaderliftCapture`, so it is not a capture; a state file goes beside its raw code")]
+    NotCapture,
     /// A capture is from a later release.
     #[error("the capture has version {version}, and this shaderlift reads up to version {newest}")]
     CaptureVersion {

@@ -25,7 +25,7 @@ mod translator;
 
 pub use bindings::{Declared, Location, Resource};
 #[cfg(feature = "rdna")]
-pub use capture::{Capture, CapturedShader, Draw, Indices, Region, Regions, Work};
+pub use capture::{Capture, CapturedShader, Detail, Draw, Indices, Region, Regions, Work};
 pub use error::Error;
 pub use plan::Plan;
 pub use program::{Entry, Program};

@@ -5,6 +5,8 @@ use shaderlift_ir::Module;
 use shaderlift_rdna::{CodeObject, Kernel, Shader};
 
 use crate::Error;
+#[cfg(feature = "rdna")]
+use crate::{Capture, CapturedShader, Regions};
 
 /// An input that has been read.
 #[derive(Clone, Debug)]
@@ -13,6 +15,12 @@ pub enum Program {
     /// An AMDGPU code object.
     #[cfg(feature = "rdna")]
     Rdna(CodeObject),
+    /// A shader with no draw. Its entry point is named after its stage.
+    #[cfg(feature = "rdna")]
+    Shader(Shader),
+    /// A capture, which has an entry point for each stage.
+    #[cfg(feature = "rdna")]
+    Capture(Capture),
     /// A module that the caller built. Its entry point is called `main`.
     Ir(Module),
 }
@@ -24,9 +32,12 @@ pub enum Entry<'a> {
     /// A kernel of a code object.
     #[cfg(feature = "rdna")]
     Rdna(&'a CodeObject, &'a Kernel),
-    /// A shader of any stage.
+    /// A shader of any stage, which translates to its generic module.
     #[cfg(feature = "rdna")]
     Shader(&'a Shader),
+    /// A shader of a capture, which translates to the module for the descriptors in this memory.
+    #[cfg(feature = "rdna")]
+    Captured(&'a CapturedShader, &'a Regions),
     /// A module that the caller built.
     Ir(&'a Module),
 }
@@ -37,8 +48,18 @@ impl Program {
         match contents {
             #[cfg(feature = "rdna")]
             _ if CodeObject::is_code_object(contents) => Ok(Self::Rdna(CodeObject::parse(contents)?)),
+            #[cfg(feature = "rdna")]
+            _ if looks_like_json(contents) => Ok(Self::Capture(Capture::from_json(contents)?)),
             _ => Err(Error::UnknownInput),
         }
+    }
+
+    /// Joins raw machine code and the contents of its state file, which is a [`Shader`] without the code's bytes.
+    #[cfg(feature = "rdna")]
+    pub fn raw(code: &[u8], state: &[u8]) -> Result<Self, Error> {
+        let mut shader: Shader = shaderlift_target::read_json(state)?;
+        shader.code.bytes = code.to_vec();
+        Ok(Self::Shader(shader))
     }
 
     /// The entry points, in the order of the input.
@@ -46,6 +67,12 @@ impl Program {
         (0..).map_while(move |position| match self {
             #[cfg(feature = "rdna")]
             Self::Rdna(object) => object.kernels().get(position).map(|kernel| Entry::Rdna(object, kernel)),
+            #[cfg(feature = "rdna")]
+            Self::Shader(shader) => (position == 0).then_some(Entry::Shader(shader)),
+            #[cfg(feature = "rdna")]
+            Self::Capture(capture) => {
+                capture.shaders.get(position).map(|shader| Entry::Captured(shader, &capture.memory))
+            }
             Self::Ir(module) => (position == 0).then_some(Entry::Ir(module)),
         })
     }
@@ -66,12 +93,39 @@ impl Program {
 }
 
 impl<'a> Entry<'a> {
-    /// Its name, which is also the name of the entry point in the output.
+    /// Its name: a kernel's own, or a shader's stage.
     pub fn name(self) -> &'a str {
+        match self {
+            #[cfg(feature = "rdna")]
+            Self::Rdna(_, kernel) => kernel.name(),
+            #[cfg(feature = "rdna")]
+            Self::Shader(shader) | Self::Captured(CapturedShader { shader, .. }, _) => shader.stage.name(),
+            Self::Ir(_) => "main",
+        }
+    }
+
+    /// The name of the entry point in the output: a kernel's own, or else `main`.
+    pub fn output_name(self) -> &'a str {
         match self {
             #[cfg(feature = "rdna")]
             Self::Rdna(_, kernel) => kernel.name(),
             _ => "main",
         }
     }
+
+    /// The same entry point, with no descriptors to be specialised for.
+    pub fn generic(self) -> Self {
+        match self {
+            #[cfg(feature = "rdna")]
+            Self::Captured(captured, _) => Self::Shader(&captured.shader),
+            other => other,
+        }
+    }
+}
+
+/// Whether the first character opens an object. UTF-16 counts too, so that the reader can say what is wrong with it.
+#[cfg(feature = "rdna")]
+fn looks_like_json(contents: &[u8]) -> bool {
+    let is_padding = |byte: &&u8| byte.is_ascii_whitespace() || [0, 0xef, 0xbb, 0xbf, 0xfe, 0xff].contains(*byte);
+    contents.iter().find(|byte| !is_padding(byte)) == Some(&b'{')
 }

@@ -2,7 +2,7 @@
 
 use shaderlift_ir::{Module, Op};
 use shaderlift_lower::{Lowerer, WaveLayout};
-use shaderlift_plan::{Guest, Key, Planner, Specialiser};
+use shaderlift_plan::{Guest, Key, MissReport, Planner, Resolved, Specialiser};
 #[cfg(feature = "rdna")]
 use shaderlift_rdna::{Descriptors, Fill, Shader};
 #[cfg(feature = "spirv")]
@@ -45,6 +45,8 @@ pub struct Ir<'a> {
     /// How the guest's waves lie in the host's subgroups, once the module is lowered and if it needs them.
     /// A host then passes its specialisation constants through [`WaveLayout::specialize`].
     pub waves: Option<WaveLayout>,
+    /// For an entry point of a capture, the descriptors that were garbage or could not be read, and count as null.
+    pub misses: &'a [MissReport],
 }
 
 /// An entry point as SPIR-V. It borrows the [`Translator`]'s buffers.
@@ -83,14 +85,15 @@ struct Passes {
     planner: Planner,
     specialiser: Specialiser,
     lowerer: Lowerer,
+    misses: Vec<MissReport>,
 }
 
 impl Translator {
-    /// Translates an entry point to SPIR-V. A shader gives its generic module.
+    /// Translates an entry point to SPIR-V, with every binding in set 0 under its own number.
     #[cfg(feature = "spirv")]
     pub fn translate(&mut self, entry: Entry, options: &Options) -> Result<Translation<'_>, Error> {
         let ir = self.passes.run(entry, options, Phase::Lowered)?;
-        self.output.write(ir, entry.name(), &options.profile, Location::in_set(0))
+        self.output.write(ir, entry.output_name(), &options.profile, Location::in_set(0))
     }
 
     /// Takes an entry point as far as `phase`, for reading or for the interpreter.
@@ -101,10 +104,7 @@ impl Translator {
     /// Does the work on a shader that no descriptor affects. The plan resolves draws, and gives their modules.
     #[cfg(feature = "rdna")]
     pub fn analyse(&mut self, shader: &Shader, options: &Options) -> Result<Plan, Error> {
-        options.profile.validate()?;
-        let guest_instructions = self.passes.lift_shader(shader, options, Phase::Recovered)?;
-        let resources = self.passes.planner.plan(self.passes.lowerer.module(), &Descriptors, &options.profile);
-        Ok(Plan { resources, options: options.clone(), guest_instructions })
+        self.passes.analyse(shader, options, Phase::Recovered)
     }
 
     /// Writes the module for the draws that resolve to `key`, or with no key the generic module, which suits all.
@@ -117,13 +117,13 @@ impl Translator {
         key: Option<&Key>,
         layout: impl FnMut(Resource) -> Location,
     ) -> Result<Translation<'_>, Error> {
-        let ir = self.passes.specialise(plan, key)?;
+        let ir = self.passes.emit(plan, key)?;
         self.output.write(ir, "main", &plan.options.profile, layout)
     }
 
     /// As [`emit`](Self::emit), but stops at the lowered IR.
     pub fn emit_ir(&mut self, plan: &Plan, key: Option<&Key>) -> Result<Ir<'_>, Error> {
-        self.passes.specialise(plan, key)
+        self.passes.emit(plan, key)
     }
 }
 
@@ -154,6 +154,7 @@ impl Output {
 impl Passes {
     fn run(&mut self, entry: Entry, options: &Options, phase: Phase) -> Result<Ir<'_>, Error> {
         options.profile.validate()?;
+        self.misses.clear();
         let guest_instructions = match entry {
             #[cfg(feature = "rdna")]
             Entry::Rdna(object, kernel) => {
@@ -170,12 +171,27 @@ impl Passes {
                 self.generalise(&Descriptors, &options.profile);
                 count
             }
+            #[cfg(feature = "rdna")]
+            Entry::Captured(captured, mut memory) => {
+                let (plan, mut resolved) = (self.analyse(&captured.shader, options, phase)?, Resolved::default());
+                plan.resolve(&captured.user_data, &mut memory, &mut resolved);
+                self.misses.extend(resolved.misses.iter().map(|&miss| plan.explain(&resolved, miss)));
+                return self.specialise(&plan, Some(&resolved.key), phase);
+            }
             Entry::Ir(module) => {
                 self.lowerer.load(module);
                 0
             }
         };
         self.finish(options, phase, guest_instructions)
+    }
+
+    #[cfg(feature = "rdna")]
+    fn analyse(&mut self, shader: &Shader, options: &Options, phase: Phase) -> Result<Plan, Error> {
+        options.profile.validate()?;
+        let guest_instructions = self.lift_shader(shader, options, phase)?;
+        let resources = self.planner.plan(self.lowerer.module(), &Descriptors, &options.profile);
+        Ok(Plan { resources, options: options.clone(), guest_instructions })
     }
 
     #[cfg(feature = "rdna")]
@@ -200,12 +216,17 @@ impl Passes {
         }
     }
 
-    fn specialise(&mut self, plan: &Plan, key: Option<&Key>) -> Result<Ir<'_>, Error> {
+    fn emit(&mut self, plan: &Plan, key: Option<&Key>) -> Result<Ir<'_>, Error> {
+        self.misses.clear();
+        self.specialise(plan, key, Phase::Lowered)
+    }
+
+    fn specialise(&mut self, plan: &Plan, key: Option<&Key>, phase: Phase) -> Result<Ir<'_>, Error> {
         if let Some(Key(key)) = key.filter(|Key(key)| key.len() != plan.slot_count()) {
             return Err(Error::ForeignKey { given: key.len(), slots: plan.slot_count() });
         }
         self.lowerer.build(|builder| self.specialiser.specialise(plan, key, &plan.options.profile, builder));
-        self.finish(&plan.options, Phase::Lowered, plan.guest_instructions)
+        self.finish(&plan.options, phase, plan.guest_instructions)
     }
 
     fn finish(&mut self, options: &Options, phase: Phase, guest_instructions: u32) -> Result<Ir<'_>, Error> {
@@ -214,6 +235,6 @@ impl Passes {
             Phase::Lowered => self.lowerer.lower(profile, shaderlift_lower::Options { nan_bits, fast_math })?,
             _ => None,
         };
-        Ok(Ir { module: self.lowerer.module(), guest_instructions, waves })
+        Ok(Ir { module: self.lowerer.module(), guest_instructions, waves, misses: &self.misses })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-pub use ::hex::serde as bytes;
+pub use ::hex::{FromHex, serde as bytes};
 
 /// A number that is written as a string such as `"0x1f"`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

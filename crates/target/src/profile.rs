@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Feature, Features, Measured, UnknownName, Version};
+use crate::{Feature, Features, JsonError, Measured, UnknownName, Version, read_json};
 
 /// Sizes that a device cannot go beyond.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -91,10 +91,7 @@ pub struct Profile {
 pub enum ProfileError {
     /// The file is not JSON of the right shape.
     #[error("not a target profile: {0}")]
-    Json(serde_json::Error),
-    /// The file is in another encoding.
-    #[error("a target profile must be saved as UTF-8")]
-    Encoding,
+    Json(JsonError),
     /// The version of Vulkan is too old.
     #[error("Vulkan {0} is too old: shaderlift needs 1.1")]
     Version(Version),
@@ -171,8 +168,7 @@ impl Profile {
 
     /// Reads the contents of a profile file.
     pub fn from_json(contents: impl AsRef<[u8]>) -> Result<Self, ProfileError> {
-        let text = str::from_utf8(contents.as_ref()).map_err(|_| ProfileError::Encoding)?;
-        let profile: Self = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(ProfileError::Json)?;
+        let profile: Self = read_json(contents.as_ref()).map_err(ProfileError::Json)?;
         profile.validate().map(|()| profile)
     }
 
@@ -229,7 +225,7 @@ mod switches {
 
     use serde::{Deserialize, Deserializer, Serializer, de};
 
-    use crate::{Feature, Features};
+    use crate::{Feature, Features, JsonError, read_json};
 
     pub fn serialize<S: Serializer>(features: &Features, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(Feature::ALL.iter().map(|&feature| (feature.name(), features.has(feature))))

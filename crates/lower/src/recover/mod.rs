@@ -22,7 +22,7 @@ mod taint;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shaderlift_ir::{Inst, Liveness, Module, Op, Stage, Value};
+use shaderlift_ir::{Inst, Liveness, Memory, Module, Op, Stage, Value};
 
 use crate::lockstep::Lockstep;
 use crate::route::Route;
@@ -134,7 +134,7 @@ impl Recovery {
                 Op::WaveBarrier if waves_are_split => self.barriers.push(value),
                 Op::QuadAny | Op::QuadShuffle if self.views.is_live(value) => self.quad_points.push(value),
                 Op::Through if inst.mode == Inst::DERIVES && self.views.is_live(value) => self.quad_points.push(value),
-                Op::Store | Op::Atomic => writes |= source.writes_guest_memory(inst),
+                Op::Store | Op::Atomic => writes |= matches!(source.memory_of(inst), Memory::Guest | Memory::Buffer(_)),
                 Op::If if self.views.is_live(value) => self.candidates.extend(masks.candidate(value, &self.views)),
                 _ => {}
             }

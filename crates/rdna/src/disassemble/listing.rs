@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Printer;
 use crate::decode::{Decoder, least_length};
 use crate::error::Words;
-use crate::{Chip, CodeObject, Error, ObjectError};
+use crate::{Chip, CodeObject, Error, ObjectError, Shader};
 
 /// One instruction of a listing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,6 +68,21 @@ pub fn describe(decoder: Decoder, code: &[[u8; 4]], offset: u32) -> Line {
         Err(_) => format!(".long {}", words.iter().map(|word| format!("{word:#010x}")).collect::<Vec<_>>().join(", ")),
     };
     Line { offset, words, text, label: None }
+}
+
+impl Shader {
+    /// Lists its code. Offsets in the second piece count on from the end of the first, as they do in messages.
+    pub fn disassemble(&self) -> Listing {
+        let (mut listing, mut offset) = (Listing::default(), 0);
+        let decoder = Decoder { chip: self.chip, wave_size: if self.wave_size == 64 { 64 } else { 32 } };
+        for (code, label) in [(Some(&self.code), self.stage.name()), (self.next.as_ref(), "next")] {
+            let (first, words) = (listing.lines.len(), code.map_or(&[][..], |code| code.bytes.as_chunks().0));
+            listing.extend(decoder, words, offset);
+            listing.lines[first..].iter_mut().take(1).for_each(|line| line.label = Some(label.into()));
+            offset += 4 * words.len() as u32;
+        }
+        listing
+    }
 }
 
 impl CodeObject {

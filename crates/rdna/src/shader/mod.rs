@@ -31,6 +31,13 @@ pub enum ShaderStage {
     Hull,
 }
 
+impl ShaderStage {
+    /// Its name in a state file.
+    pub const fn name(self) -> &'static str {
+        ["compute", "pixel", "vertex", "geometry", "hull"][self as usize]
+    }
+}
+
 /// Machine code, with any tables that follow it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

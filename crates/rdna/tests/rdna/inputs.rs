@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use shaderlift_ir::Builder;
-use shaderlift_rdna::{Argument, CodeObject, Error, Launch, Lifter, ParameterKind};
+use shaderlift_rdna::{Argument, CodeObject, Error, HiddenLayout, Launch, LaunchError, Lifter, ParameterKind};
 
 use crate::kernels::*;
 
@@ -157,7 +157,13 @@ fn hidden_arguments_and_the_packet_describe_the_launch() {
         out[1] = __builtin_amdgcn_grid_size_z();
         out[2] = hidden[VERSION == 4 ? 1 : 6];
     }";
-    let launch = Launch { groups: [1, 2, 3], group_size: [2, 3, 4], global_offset: [7, 8, 9], dimensions: 3 };
+    let launch = Launch {
+        groups: [1, 2, 3],
+        group_size: [2, 3, 4],
+        global_offset: [7, 8, 9],
+        dimensions: 3,
+        hidden_layout: None,
+    };
     for version in 4..=6 {
         let flags = [format!("-mcode-object-version={version}"), format!("-DVERSION={version}")];
         let file = compile(&usual(), source, &[&flags[0], &flags[1]]);
@@ -165,5 +171,18 @@ fn hidden_arguments_and_the_packet_describe_the_launch() {
             interpret(&file, &launch, vec![Argument::Buffer(vec![0; 12])]).0,
             [3, 0, 0, 0, 12, 0, 0, 0, 8, 0, 0, 0]
         );
+    }
+}
+
+#[test]
+fn a_kernel_that_does_not_show_its_hidden_layout_is_not_guessed_at() {
+    let file = compile(&usual(), "kernel void test(global uint *out) { *out = get_work_dim(); }", &[]);
+    let object = CodeObject::parse(&file).unwrap();
+    let unstated = Launch { dimensions: 2, ..launch(5, 1) };
+    let error = object.dispatch(&object.kernels()[0], &unstated, vec![Argument::Buffer(vec![0; 4])]).unwrap_err();
+    assert_eq!(error, Error::Launch(LaunchError::HiddenLayout));
+    for (layout, word) in [(HiddenLayout::Libclc, 2), (HiddenLayout::Declared, 5)] {
+        let launch = Launch { hidden_layout: Some(layout), ..unstated };
+        assert_eq!(interpret(&file, &launch, vec![Argument::Buffer(vec![0; 4])]).0, [word, 0, 0, 0]);
     }
 }

@@ -66,7 +66,13 @@ pub fn assert_uses(file: &[u8], opcodes: &str) {
 }
 
 pub fn launch(groups: u32, lanes: u32) -> Launch {
-    Launch { groups: [groups, 1, 1], group_size: [lanes, 1, 1], global_offset: [0; 3], dimensions: 1 }
+    Launch {
+        groups: [groups, 1, 1],
+        group_size: [lanes, 1, 1],
+        global_offset: [0; 3],
+        dimensions: 1,
+        hidden_layout: None,
+    }
 }
 
 /// Runs the first kernel, and gives the final contents of its last buffer argument.

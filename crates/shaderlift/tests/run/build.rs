@@ -43,7 +43,8 @@ pub fn dispatch(entry: Entry, run: &Run) -> Result<Dispatch> {
         Argument::Value(bytes) => rdna::Argument::Value(bytes),
         Argument::Local(bytes) => rdna::Argument::Local(bytes),
     });
-    let launch = Launch { groups: run.groups, group_size: run.lanes, global_offset: [0; 3], dimensions: 3 };
+    let launch =
+        Launch { groups: run.groups, group_size: run.lanes, global_offset: [0; 3], dimensions: 3, hidden_layout: None };
     Ok(object.dispatch(kernel, &launch, arguments.collect())?)
 }
 

@@ -47,7 +47,13 @@ impl RandomKernel {
         let mut rng = Rng::with_seed(self.seed);
         let lanes = 8 * rng.u32(1..=MAX_GROUP / 8);
         let data = std::iter::repeat_with(|| rng.u8(..)).take(((MAX_GROUP + 1) * WORDS_PER_LANE * 4) as usize);
-        let launch = Launch { groups: [1; 3], group_size: [lanes, 1, 1], global_offset: [0; 3], dimensions: 1 };
+        let launch = Launch {
+            groups: [1; 3],
+            group_size: [lanes, 1, 1],
+            global_offset: [0; 3],
+            dimensions: 1,
+            hidden_layout: None,
+        };
         Ok(object.dispatch(kernel, &launch, vec![Argument::Buffer(data.collect())])?)
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Staged<'a> {
     ) -> Result<Self, ReplayError> {
         let work = capture.work.as_ref().ok_or_else(|| refusal("the capture has no dispatch or draw"))?;
         let is_compute = |captured: &CapturedShader| captured.shader.stage == ShaderStage::Compute;
-        let scene = Scene { buffers: memory::buffers(&capture.memory)?, ..Scene::default() };
+        let scene = Scene { buffers: memory::buffers(&capture.memory), ..Scene::default() };
         let mut staged = Self { scene, capture, images: Default::default(), misses: Vec::new() };
         let work = match (work, &capture.shaders[..]) {
             (&shaderlift::Work::Dispatch { groups }, [only]) if is_compute(only) => Work::Dispatch(groups),

@@ -156,7 +156,13 @@ impl<'a> Checker<'a> {
 fn prepare(object: &CodeObject, kernel: &Kernel, case: &Case) -> Result<Dispatch> {
     let group_size = case.local_size.or(kernel.required_group_size()).unwrap_or_else(|| case.choose_local_size());
     let groups = std::array::from_fn(|axis| case.global_size[axis] / group_size[axis]);
-    let launch = Launch { groups, group_size, global_offset: case.global_offset, dimensions: case.dimensions };
+    let launch = Launch {
+        groups,
+        group_size,
+        global_offset: case.global_offset,
+        dimensions: case.dimensions,
+        hidden_layout: None,
+    };
     let is_local = |position: usize| kernel.arguments().get(position).is_some_and(|it| it.kind == ParameterKind::Local);
     let arguments = case.arguments.iter().enumerate().map(|(position, argument)| match argument {
         Argument::Value(data) => rdna::Argument::Value(data.bytes()),
@@ -164,7 +170,14 @@ fn prepare(object: &CodeObject, kernel: &Kernel, case: &Case) -> Result<Dispatch
         Argument::Null(_) => rdna::Argument::Null,
         Argument::Buffer { first, .. } => rdna::Argument::Buffer(first.bytes()),
     });
-    Ok(object.dispatch(kernel, &launch, arguments.collect())?)
+    // As a user would, state the layout only when asked to.
+    Ok(match object.dispatch(kernel, &launch, arguments.clone().collect()) {
+        Err(rdna::Error::Launch(rdna::LaunchError::HiddenLayout)) => {
+            let launch = Launch { hidden_layout: Some(rdna::HiddenLayout::Libclc), ..launch };
+            object.dispatch(kernel, &launch, arguments.collect())
+        }
+        other => other,
+    }?)
 }
 
 fn compare(case: &Case, dispatch: &Dispatch) -> Result<(), String> {

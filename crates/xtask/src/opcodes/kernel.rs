@@ -170,7 +170,7 @@ impl<'a> Kernel<'a> {
     pub fn dispatch(&self) -> Result<Dispatch> {
         let Entry::Rdna(object, kernel) = self.entry() else { unreachable!("it was assembled") };
         let (groups, group_size) = ([self.records.len() as u32 / self.lanes, 1, 1], [self.lanes, 1, 1]);
-        let launch = Launch { groups, group_size, global_offset: [0; 3], dimensions: 1 };
+        let launch = Launch { groups, group_size, global_offset: [0; 3], dimensions: 1, hidden_layout: None };
         let outcomes = vec![0xcd; self.records.len() * size_of::<Outcome>()];
         let buffers = [WORD_PAIR.encode(self.records.as_flattened()), outcomes];
         Ok(object.dispatch(kernel, &launch, buffers.map(Argument::Buffer).into())?)

@@ -2,8 +2,6 @@
 
 /// Each row has texts that a case's name must all contain, and the evidence.
 const SET_ASIDE: &[(&[&str], &str)] = &[
-    (&["get-work-dim"], "libclc reads the dimensions from the word that the code object declares as a group count"),
-    (&["global-offset", "input dependent"], "libclc reads the offsets from the words declared as group counts"),
     (&["local-size-test-should-skip"], "it checks that piglit's own runner skips a group size that no device has"),
     (&["float-copysign"], "it wants a NaN of copysign(-4, NaN), which C99 (7.12.11.1) makes 4"),
     (&["float-fmod"], "it wants a NaN of fmod(3, inf), which C99 (F.9.7.1) makes 3"),
