@@ -13,6 +13,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shaderlift::rdna;
+use shaderlift_vulkan::ReplayError;
 
 /// Tells an answer from whatever a driver prints.
 const ANSWER_MARK: &str = "answer: ";
@@ -38,7 +39,11 @@ impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         const CAUSE_WORDS: usize = 16;
         let detail = format!("{error:#}");
-        let cause = match error.downcast_ref() {
+        let replayed = || match error.downcast_ref() {
+            Some(ReplayError::Translation(error)) => Some(error),
+            _ => None,
+        };
+        let cause = match error.downcast_ref().or_else(replayed) {
             Some(shaderlift::Error::Rdna(rdna::Error::Instruction { text, cause, .. })) => {
                 format!("{}: {cause}", text.split(' ').next().unwrap_or(text))
             }

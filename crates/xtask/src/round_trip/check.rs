@@ -13,7 +13,7 @@ use shaderlift::rdna::Chip;
 use shaderlift::target::Profile;
 use shaderlift::{Capture, Options, Translator};
 use shaderlift_testkit::{Gpu, validate_words};
-use shaderlift_vulkan::{Form, Replay, ReplayError, Scene, Staged};
+use shaderlift_vulkan::{Form, Replay, Scene, Staged};
 
 use super::case::{Case, Stage};
 use super::compare::{Expected, Place};
@@ -164,11 +164,7 @@ impl<'a> Checker<'a> {
     fn stage<'c>(&mut self, capture: &'c Capture, module: Module) -> Result<Staged<'c>> {
         let form = if module.generic { Form::Generic } else { Form::Specialised };
         let options = Options { profile: module.profile, ..Options::default() };
-        // Failures are grouped by what the library's own error holds.
-        Staged::new(capture, &mut self.translator, &options, form).map_err(|error| match error {
-            ReplayError::Translation(error) => error.into(),
-            other => other.into(),
-        })
+        Ok(Staged::new(capture, &mut self.translator, &options, form)?)
     }
 
     fn translate(&mut self, module: Module, validated: bool) -> Result<()> {

@@ -56,7 +56,7 @@ impl Guest {
             ("VK_DRIVER_FILES", format!("/usr/share/vulkan/icd.d/radeon_icd.{}.json", env::consts::ARCH)),
             ("RADV_FORCE_FAMILY", family(self.chip).into()),
             ("RADV_DEBUG", debug.into()),
-            ("RADV_PERFTEST", format!("ext_ms,{waves},{tuning}")),
+            ("RADV_PERFTEST", format!("{waves},{tuning}")),
         ];
         variables.into_iter().map(|(name, value)| (name, value.into())).collect()
     }
