@@ -130,7 +130,11 @@ impl Storage {
         let recorded = Faults::from_buffer(&self.regions[self.mappings.len()]);
         self.misses.extend(recorded.misses);
         self.traps.extend(recorded.traps);
-        Faults { misses: self.misses.into_iter().collect(), traps: self.traps.into_iter().collect() }
+        Faults {
+            misses: self.misses.into_iter().collect(),
+            traps: self.traps.into_iter().collect(),
+            names: recorded.names,
+        }
     }
 
     pub fn trap(&mut self, offset: u32) {

@@ -48,6 +48,10 @@ impl Planner {
         }
         let Sweep { user_words, writes, .. } = sweep;
 
+        if writes {
+            self.follow_writes();
+        }
+
         let Self { fixed, copies, slots, notes, compiler, .. } = self;
         let flattened = notes.iter().filter(|(_, note)| matches!(note, Note::Flattened(_)));
         let wanted = flattened.map(|(load, _)| copies[load.index()]).chain(slots.iter().flat_map(|slot| slot.words));
@@ -67,6 +71,18 @@ impl Planner {
         program.finish();
         let alignment = crate::specialise::alignment(profile);
         Plan { module: module.clone(), guest, program, slots, notes: notes.clone(), writes, alignment }
+    }
+}
+
+impl Planner {
+    /// Only a storage image is sure to show a shader what it has written.
+    fn follow_writes(&mut self) {
+        for position in 0..self.slots.len() {
+            let Found { usage, words, .. } = self.slots[position];
+            if usage.follows_writes && self.slots.iter().any(|other| other.usage.writes && other.words == words) {
+                self.slots[position].usage.kind = Kind::StorageImage;
+            }
+        }
     }
 }
 
@@ -182,8 +198,7 @@ impl Sweep<'_> {
     fn slot(&mut self, access: Value, usage: Use, words: &[Value]) -> Option<u32> {
         let words = std::array::from_fn(|word| words.get(word).copied().unwrap_or(Value::ZERO));
         let slots = &mut self.planner.slots;
-        let is_same =
-            |slot: &Found| (slot.words, slot.usage.kind, slot.usage.variant) == (words, usage.kind, usage.variant);
+        let is_same = |slot: &Found| slot.words == words && slot.usage.can_include(&usage);
         let position = slots.iter().position(is_same).unwrap_or(slots.len());
         match slots.get_mut(position) {
             Some(slot) => slot.usage.include(&usage),

@@ -80,15 +80,25 @@ pub struct Use {
     pub reads: bool,
     /// Whether the shader writes it.
     pub writes: bool,
+    /// A sampled image is to be a storage image if the shader writes through the same descriptor.
+    pub follows_writes: bool,
 }
 
 impl Use {
     /// A use that reads, with no variant, flags or reach.
     pub const fn reading(kind: Kind, words: u8) -> Self {
-        Self { kind, words, variant: 0, flags: 0, reach: 0, reads: true, writes: false }
+        Self { kind, words, variant: 0, flags: 0, reach: 0, reads: true, writes: false, follows_writes: false }
+    }
+
+    pub(crate) fn can_include(&self, other: &Self) -> bool {
+        let follows = |read: &Self, write: &Self| read.follows_writes && write.kind == Kind::StorageImage;
+        self.variant == other.variant && (self.kind == other.kind || follows(self, other) || follows(other, self))
     }
 
     pub(crate) fn include(&mut self, other: &Self) {
+        if other.kind == Kind::StorageImage {
+            self.kind = other.kind;
+        }
         self.flags |= other.flags;
         self.reach = self.reach.max(other.reach);
         self.reads |= other.reads;

@@ -6,6 +6,7 @@
 
 mod analyse;
 mod guest;
+mod heap;
 mod program;
 mod resolve;
 mod specialise;
@@ -14,6 +15,7 @@ use shaderlift_ir::{Module, Value};
 
 pub use analyse::Planner;
 pub use guest::{Bound, Expander, Flaw, Guest, Request, Use};
+pub use heap::Found;
 pub use resolve::{Binding, GuestMemory, Key, Kind, Miss, MissReport, Resolved};
 pub use specialise::Specialiser;
 

@@ -52,6 +52,8 @@ pub struct Binding {
     pub reads: bool,
     /// Whether the shader may write it.
     pub writes: bool,
+    /// The front end's reason for binding one descriptor in several ways.
+    pub variant: u32,
     /// The guest's descriptor, filled up with zeros. It is all zeros if it was garbage.
     pub descriptor: [u32; MAX_DESCRIPTOR_WORDS],
     /// For memory, the guest address at which the binding starts. It suits the device's alignment.
@@ -113,8 +115,8 @@ impl Plan {
         self.program.run(constants, memory, |step| misses.push(Miss(Cause::Unreadable(step))));
 
         for (number, slot) in self.slots.iter().enumerate() {
-            let Use { kind, reads, writes, .. } = slot.usage;
-            let null = Binding { kind, reads, writes, descriptor: Default::default(), address: 0, bytes: 0 };
+            let Use { kind, reads, writes, variant, .. } = slot.usage;
+            let null = Binding { kind, reads, writes, variant, descriptor: Default::default(), address: 0, bytes: 0 };
             let mut binding = Binding { descriptor: slot.words.map(|position| constants[position as usize]), ..null };
             key.push(self.bind(slot, &mut binding, memory).unwrap_or_else(|flaw| {
                 misses.push(Miss(Cause::Flawed(number, flaw)));

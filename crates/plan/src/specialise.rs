@@ -7,7 +7,7 @@ use shaderlift_ir::{
 use shaderlift_target::{Profile, host};
 
 use crate::resolve::HAS_MEMORY;
-use crate::{Bound, Expander, Guest, Key, Note, Plan, Request};
+use crate::{Bound, Expander, Guest, Key, Note, Plan, Request, heap};
 
 /// Builds the modules of plans, reusing its buffers.
 #[derive(Default)]
@@ -57,7 +57,10 @@ impl Specialiser {
         let mut rewrite = Rewrite { task, constants, bound, functions };
         walker.functions(source, live, b, &mut OneToOne::new(source, map, &mut rewrite));
         while let Some(name) = rewrite.functions.begin_next(b) {
-            let result = task.guest.build_function(&mut rewrite.expander(b), name);
+            let result = match name {
+                heap::SEARCH => heap::build_search(b),
+                _ => task.guest.build_function(&mut rewrite.expander(b), name),
+            };
             b.return_value(result);
             b.end();
         }

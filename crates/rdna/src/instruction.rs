@@ -147,6 +147,10 @@ impl Instruction {
     #[inline]
     pub fn written(&self, wave_size: u32) -> [(Operand, u32); 3] {
         let row = self.row;
+        if let Some(image) = self.image_fields() {
+            let count = image.written_words(self.cache_bits()[0]).min(256 - image.data.number() as u32);
+            return [(image.data, count), (Operand::NULL, 0), (Operand::NULL, 0)];
+        }
         let run = |first: Operand| match first {
             _ if !row.has(Flags::RELATIVE) => (first, row.result().words(wave_size)),
             _ if first.is_vector() => (first, 256 - first.number() as u32),

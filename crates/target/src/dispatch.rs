@@ -1,6 +1,7 @@
 //! One run of a compute module, in the form that the interpreter and the Vulkan runner both take.
 
-use crate::host::{FAULT_SLOTS, PAGE_BYTES};
+use crate::HeapName;
+use crate::host::{FAULT_SLOTS, HEAP_ENTRY_WORDS, MISSED_NAMES, PAGE_BYTES};
 
 /// A piece of guest memory.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,13 +32,15 @@ pub struct Dispatch {
     pub buffers: Vec<GuestBuffer>,
 }
 
-/// What went wrong for the guest during a run. Both lists are sorted samples with no repeats.
+/// What went wrong for the guest during a run. The lists are sorted samples with no repeats.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Faults {
     /// Guest addresses at which there was no memory.
     pub misses: Vec<u64>,
     /// Code offsets at which the guest trapped.
     pub traps: Vec<u32>,
+    /// Images and samplers that the heap did not have.
+    pub names: Vec<HeapName>,
 }
 
 impl Faults {
@@ -47,11 +50,18 @@ impl Faults {
         let record = |slot: &[u8; 8]| Some(u64::from_le_bytes(*slot)).filter(|&bits| bits != 0).map(|bits| !bits);
         let mut misses: Vec<_> = misses.iter().filter_map(record).collect();
         misses.sort_unstable();
-        Self { misses, traps: traps.iter().filter_map(record).map(|offset| offset as u32).collect() }
+        let records = bytes[MISSED_NAMES as usize..].as_chunks().0.chunks_exact(HEAP_ENTRY_WORDS as usize);
+        let name = |record: &[[u8; 4]]| HeapName {
+            descriptor: std::array::from_fn(|word| u32::from_le_bytes(record[word])),
+            usage: u32::from_le_bytes(record[8]),
+        };
+        let mut names: Vec<_> = records.take(FAULT_SLOTS as usize).map(name).filter(|name| name.usage != 0).collect();
+        names.sort_unstable();
+        Self { misses, traps: traps.iter().filter_map(record).map(|offset| offset as u32).collect(), names }
     }
 
     /// Whether nothing went wrong.
     pub fn is_empty(&self) -> bool {
-        self.misses.is_empty() && self.traps.is_empty()
+        self.misses.is_empty() && self.traps.is_empty() && self.names.is_empty()
     }
 }

@@ -14,6 +14,14 @@ pub const BATCH_BINDING: u32 = 3;
 pub const VERTICES_BINDING: u32 = 4;
 /// The binding of the guest's ring of tessellation factors.
 pub const FACTORS_BINDING: u32 = 5;
+/// The binding of the heap's table, a storage buffer.
+pub const HEAP_TABLE_BINDING: u32 = 16;
+/// The binding of the heap's array of sampled images.
+pub const HEAP_SAMPLED_IMAGES_BINDING: u32 = 17;
+/// The binding of the heap's array of storage images.
+pub const HEAP_STORAGE_IMAGES_BINDING: u32 = 18;
+/// The binding of the heap's array of samplers.
+pub const HEAP_SAMPLERS_BINDING: u32 = 19;
 /// The binding of a plan's first slot. The others follow.
 pub const FIRST_SLOT_BINDING: u32 = 64;
 
@@ -38,8 +46,15 @@ pub const FAULT_SLOTS: u32 = 64;
 pub const MISSED_LOADS: u32 = FAULT_SLOTS * 8 + 16;
 /// The offset in the fault buffer of the 16 bytes that stores write when they miss.
 pub const MISSED_STORES: u32 = MISSED_LOADS + 16;
+/// The offset in the fault buffer of [`FAULT_SLOTS`] records of names that the heap lacked, laid out as its slots are.
+pub const MISSED_NAMES: u32 = MISSED_STORES + 16;
 /// The size of the fault buffer. The host clears it.
-pub const FAULTS_BYTES: usize = MISSED_STORES as usize + 16;
+pub const FAULTS_BYTES: usize = (MISSED_NAMES + FAULT_SLOTS * 4 * HEAP_ENTRY_WORDS) as usize;
+
+/// The size of a slot of the heap's table.
+pub const HEAP_ENTRY_WORDS: u32 = 12;
+/// A name's hash starts as its usage. For each word it is rotated left by 5, xored with the word and multiplied by this.
+pub const HEAP_HASH_FACTOR: u32 = 0x9e37_79b1;
 
 /// A run of guest pages that lies in one piece of device memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

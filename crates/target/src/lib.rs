@@ -3,6 +3,7 @@
 mod capability;
 mod dispatch;
 mod feature;
+mod heap;
 pub mod hex;
 pub mod host;
 mod json;
@@ -15,6 +16,7 @@ mod version;
 pub use capability::{Capability, Extension};
 pub use dispatch::{Dispatch, Faults, GuestBuffer};
 pub use feature::{Feature, Features, FloatFeatures, VulkanExtension};
+pub use heap::{HeapEntry, HeapName, heap_table};
 pub use hex::Hex;
 pub use json::{JsonError, read_json};
 pub use measured::{DenormalHandling, Errors, Exception, FloatBehavior, Measured};

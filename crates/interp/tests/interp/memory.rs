@@ -15,7 +15,7 @@ fn a_guest_access_that_leaves_its_pages_is_cut_short_and_recorded() {
                 trap true, 64 \n trap false, 68";
     let (words, faults) = run_with(&module("memory $guest = guest", body), &[0xaabb_ccdd; PAGE_WORDS]).unwrap();
     assert_eq!([words[0], words[1], words[PAGE_WORDS - 1]], [0xaabb, 0, 0x3344_ccdd]);
-    assert_eq!(faults, Faults { misses: vec![DATA_ADDRESS + 0x4000], traps: vec![64] });
+    assert_eq!(faults, Faults { misses: vec![DATA_ADDRESS + 0x4000], traps: vec![64], names: vec![] });
 }
 
 #[test]

@@ -294,9 +294,16 @@ impl Builder {
         // A stale first guess only costs a round, so a plain load will do.
         let loaded = self.load(Type::words(ty.bytes() / 4), Access::PLAIN, pointer);
         let guess = self.bitcast(ty, loaded);
-        let [old] = self.repeat([guess], |b, [expected]| {
+        self.update_by_loop(guess, |b, expected| {
             let wanted = update(b, expected);
-            let found = b.atomic(AtomicKind::CompareSwap, pointer, wanted, expected);
+            b.atomic(AtomicKind::CompareSwap, pointer, wanted, expected)
+        })
+    }
+
+    /// Repeats `swap`, which gives what a compare-and-swap found, until that is what it expected. Gives the last.
+    pub fn update_by_loop(&mut self, guess: Value, swap: impl FnOnce(&mut Self, Value) -> Value) -> Value {
+        let [old] = self.repeat([guess], |b, [expected]| {
+            let found = swap(b, expected);
             (b.ine(found, expected), [found])
         });
         old

@@ -78,12 +78,11 @@ fn update(b: &mut Builder, pointer: &ImagePointer, inst: &Inst) -> Value {
     // The first round finds out what the texel holds, unless that is zero.
     let bits = Type::of(pointer.image.texel.scalar());
     let guess = b.zero(bits);
-    let [old] = b.repeat([guess], |b, [expected]| {
+    let old = b.update_by_loop(guess, |b, expected| {
         let old = b.bitcast(inst.ty, expected);
         let wanted = combine(b, inst.atomic(), old, inst.arg(1), inst.arg(2));
         let wanted = b.bitcast(bits, wanted);
-        let found = b.update_image(AtomicMode::from(AtomicKind::CompareSwap), pointer, wanted, expected);
-        (b.ine(found, expected), [found])
+        b.update_image(AtomicMode::from(AtomicKind::CompareSwap), pointer, wanted, expected)
     });
     b.bitcast(inst.ty, old)
 }

@@ -105,6 +105,8 @@ pub struct SamplerDescriptor {
     pub border: Border,
     /// Coordinates count texels. The module scales them, so the host's sampler is always a normalised one.
     pub unnormalized: bool,
+    /// Coordinates are rounded down, not to the nearest fraction of a texel. The module does that for layers.
+    pub truncates: bool,
     /// A filter does not reach across the edges of a cube's faces.
     pub separate_faces: bool,
 }
@@ -114,6 +116,7 @@ impl SamplerDescriptor {
     const ANISOTROPY: Field = Field::new(0, 9, 3);
     const COMPARE: Field = Field::new(0, 12, 3);
     pub(crate) const UNNORMALIZED: Field = Field::new(0, 15, 1);
+    pub(crate) const TRUNCATES: Field = Field::new(0, 27, 1);
     const SEPARATE_FACES: Field = Field::new(0, 28, 1);
     const REDUCTION: Field = Field::new(0, 29, 2);
     const MIN_LOD: Field = Field::new(1, 0, 12);
@@ -147,6 +150,7 @@ impl SamplerDescriptor {
             lod_bias: (get(Self::LOD_BIAS) as i32) << 18 >> 18,
             border: [Border::TransparentBlack, Border::OpaqueBlack, Border::OpaqueWhite, entry][index(Self::BORDER)],
             unnormalized: get(Self::UNNORMALIZED) != 0,
+            truncates: get(Self::TRUNCATES) != 0,
             separate_faces: get(Self::SEPARATE_FACES) != 0,
         }
     }
@@ -163,6 +167,7 @@ impl SamplerDescriptor {
             (Self::ANISOTROPY, self.anisotropy_log2),
             (Self::COMPARE, self.compare),
             (Self::UNNORMALIZED, self.unnormalized.into()),
+            (Self::TRUNCATES, self.truncates.into()),
             (Self::SEPARATE_FACES, self.separate_faces.into()),
             (Self::REDUCTION, self.reduction as u32),
             (Self::MIN_LOD, self.min_lod),

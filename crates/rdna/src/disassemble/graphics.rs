@@ -2,46 +2,18 @@
 
 use super::Printer;
 use super::operands::registers;
+use crate::images::Parts;
 use crate::instruction::{bit, field};
 use crate::operand::Operand;
-use crate::table::{Flags, Kind};
+use crate::table::{ImageTask, Kind};
 
-/// Each dimension's name, its number of coordinates, and how many of those have gradients.
-const DIMENSIONS: [(&str, u32, u32); 8] = [
-    ("1D", 1, 1),
-    ("2D", 2, 2),
-    ("3D", 3, 3),
-    ("CUBE", 3, 2),
-    ("1D_ARRAY", 2, 1),
-    ("2D_ARRAY", 3, 2),
-    ("2D_MSAA", 3, 2),
-    ("2D_MSAA_ARRAY", 4, 2),
-];
-
-/// The number of words in an image instruction's address, which the parts of its name add up to.
-fn address_words(name: &str, dimension: usize, is_16_bit: bool) -> u32 {
-    let count = |wanted: &[&str]| name.split('_').filter(|part| wanted.contains(part)).count() as u32;
-    if count(&["ray"]) > 0 {
-        return count(&["bvh64"]) + if is_16_bit { 8 } else { 11 };
-    }
-    let (_, coordinates, sloped) = DIMENSIONS[dimension];
-    let place = if count(&["resinfo"]) > 0 { 1 } else { coordinates + count(&["mip", "l", "cl"]) };
-    let gradient = if count(&["g16"]) > 0 { sloped.div_ceil(2) } else { sloped };
-    count(&["o", "b", "c"]) + count(&["d", "cd"]) * 2 * gradient + if is_16_bit { place.div_ceil(2) } else { place }
-}
+const DIMENSIONS: [&str; 8] = ["1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"];
 
 impl Printer<'_> {
     pub(super) fn image(&mut self) {
-        let (row, [first, second]) = (self.inst.row, self.inst.words);
-        let (channels, dimension) = (field(first, 8, 4), field(first, 3, 3) as usize);
-        let (is_ray, short_address, short_data) = (row.name.ends_with("ray"), bit(second, 30), bit(second, 31));
-        let count = if row.name.contains("gather") || is_ray { 4 } else { channels.count_ones().max(1) };
-        self.run(
-            Operand::vector(second >> 8),
-            if short_data { count.div_ceil(2) } else { count } + field(first, 16, 1),
-        );
-
-        let words = address_words(row.name, dimension, short_address);
+        let (Some(fields), second) = (self.inst.image_fields(), self.inst.words[1]) else { return };
+        let (is_ray, words, [tfe, lwe]) = (fields.task == ImageTask::Ray, fields.address_words(), fields.status);
+        self.run(fields.data, fields.data_words() + u32::from(tfe));
         if self.words.len() == 2 {
             self.run(Operand::vector(second), if words > 12 { 16 } else { words });
         } else {
@@ -51,21 +23,19 @@ impl Printer<'_> {
                 numbers.take(words as usize).map(|number| registers(Operand::vector(number.into()), 1)).collect();
             put!(self.next(), "[{}]", names.join(", "));
         }
-        let descriptor = |low| Operand(4 * field(second, low, 5) as u16);
-        self.run(descriptor(16), if is_ray { 4 } else { 8 });
+        self.run(fields.image, if is_ray { 4 } else { 8 });
         if is_ray {
-            return self.flag("a16", short_address);
+            return self.flag("a16", fields.short_address);
         }
-        if row.has(Flags::SAMPLER) {
-            self.run(descriptor(21), 4);
+        if fields.has_sampler() {
+            self.run(fields.sampler, 4);
         }
-        self.flag(&format!("dmask:{channels:#x}"), channels != 0);
-        put!(self.text, " dim:SQ_RSRC_IMG_{}", DIMENSIONS[dimension].0);
-        self.flag("unorm", bit(first, 12));
+        self.flag(&format!("dmask:{:#x}", fields.components), fields.components != 0);
+        put!(self.text, " dim:SQ_RSRC_IMG_{}", DIMENSIONS[fields.dim as usize]);
+        self.flag("unorm", fields.parts.has(Parts::UNNORMALIZED));
         self.cache_bits();
-        let flags =
-            [("r128", bit(first, 15)), ("a16", short_address), ("tfe", bit(first, 16)), ("lwe", bit(first, 17))];
-        for (name, is_set) in flags.into_iter().chain([("d16", short_data)]) {
+        let flags = [("r128", fields.short_descriptor), ("a16", fields.short_address), ("tfe", tfe), ("lwe", lwe)];
+        for (name, is_set) in flags.into_iter().chain([("d16", fields.parts.has(Parts::SHORT_DATA))]) {
             self.flag(name, is_set);
         }
     }

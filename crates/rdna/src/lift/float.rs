@@ -42,11 +42,11 @@ impl Wave<'_> {
         result
     }
 
-    fn compare(&mut self, relation: Relation, a: Value, b: Value) -> Value {
+    pub(super) fn compare(&mut self, relation: Relation, a: Value, b: Value) -> Value {
         self.b.float_test(relation, self.choosing_mode(), a, b)
     }
 
-    fn compare_with_zero(&mut self, relation: Relation, a: Value) -> Value {
+    pub(super) fn compare_with_zero(&mut self, relation: Relation, a: Value) -> Value {
         let zero = self.b.zero(self.b.ty(a));
         self.compare(relation, a, zero)
     }
@@ -212,45 +212,4 @@ pub fn is_in_class(w: &mut Wave, [a, mask, _]: [Value; 3]) -> Value {
         }
     }
     result
-}
-
-/// Picks the face that a direction points at. `faces` goes +x, −x, +y, −y, +z, −z.
-fn by_cube_face(w: &mut Wave, direction: [Value; 3], faces: [Value; 6]) -> Value {
-    let [x, y, z] = direction.map(|axis| w.unary(Op::FAbs, axis));
-    let [beats_x, beats_y, is_y] =
-        [(z, x), (z, y), (y, x)].map(|(a, b)| w.compare(Relation::GREATER | Relation::EQUAL, a, b));
-    let is_z = w.and(beats_x, beats_y);
-    let [on_x, on_y, on_z] = [0, 1, 2].map(|axis| {
-        let backwards = w.compare_with_zero(Relation::LESS, direction[axis]);
-        w.select(backwards, faces[2 * axis + 1], faces[2 * axis])
-    });
-    first_of(w, &[(is_z, on_z), (is_y, on_y)], on_x)
-}
-
-fn negated(b: &mut Builder, direction: [Value; 3]) -> [Value; 3] {
-    direction.map(|axis| {
-        let bits = to_bits(b, axis);
-        let flipped = b.xor_with(bits, Format::F32.sign());
-        b.bitcast(Type::F32, flipped)
-    })
-}
-
-pub fn cube_face(w: &mut Wave, direction: [Value; 3]) -> Value {
-    let faces = std::array::from_fn(|face| w.single(face as f32));
-    by_cube_face(w, direction, faces)
-}
-
-pub fn cube_s(w: &mut Wave, direction @ [x, _, z]: [Value; 3]) -> Value {
-    let [minus_x, _, minus_z] = negated(w, direction);
-    by_cube_face(w, direction, [minus_z, z, x, x, x, minus_x])
-}
-
-pub fn cube_t(w: &mut Wave, direction @ [_, _, z]: [Value; 3]) -> Value {
-    let [_, minus_y, minus_z] = negated(w, direction);
-    by_cube_face(w, direction, [minus_y, minus_y, z, minus_z, minus_y, minus_y])
-}
-
-pub fn cube_major_axis(w: &mut Wave, direction @ [x, y, z]: [Value; 3]) -> Value {
-    let major = by_cube_face(w, direction, [x, x, y, y, z, z]);
-    w.apply(Op::FAdd, major, major)
 }

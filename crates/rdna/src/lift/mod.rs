@@ -9,15 +9,18 @@ pub mod buffer;
 pub mod bytes;
 pub mod carry;
 pub mod convert;
+pub mod cube;
 pub mod division;
 pub mod float;
 mod format;
+mod image;
 pub mod integer;
 pub mod lanes;
 mod loops;
 mod memory;
 mod mode;
 mod operands;
+mod ray;
 mod registers;
 pub mod relative;
 pub mod rendezvous;
@@ -52,6 +55,7 @@ pub struct Lifter {
     loops: loops::Loops,
     registers: registers::Registers,
     helpers: Helpers<division::Helper>,
+    images: image::Images,
     /// The code of the last shader.
     image: Image,
 }
@@ -125,10 +129,12 @@ impl Lifter {
         b.begin_function(FunctionId::ENTRY, Type::VOID);
         b.set_origin(setup.entry);
         self.helpers.clear();
+        self.images.start(&graph.instructions);
         let mut wave = Wave {
             b,
             registers: &mut self.registers,
             helpers: &mut self.helpers,
+            images: &mut self.images,
             image,
             setup,
             size: decoder.wave_size,
@@ -145,6 +151,7 @@ impl Lifter {
         wave.walk(graph, steps, &self.loops)?;
         b.end();
         division::build_helpers(b, &mut self.helpers);
+        self.images.build_functions(b);
         Ok(graph.instructions.len() as u32)
     }
 }
@@ -154,6 +161,7 @@ pub struct Wave<'a> {
     b: &'a mut Builder,
     registers: &'a mut registers::Registers,
     helpers: &'a mut Helpers<division::Helper>,
+    images: &'a mut image::Images,
     image: &'a Image,
     setup: Setup<'a>,
     /// The number of lanes.
@@ -249,6 +257,7 @@ impl<'a> Wave<'a> {
                 Meaning::WaitForStores => continue,
                 Meaning::Custom(lift) => lift(self),
                 Meaning::Load(_) | Meaning::Store(_) | Meaning::Atomic(_) | Meaning::Update(_) => self.access_memory(),
+                Meaning::Image(..) => self.access_image(),
                 Meaning::Jump => self.jump(block.assumed_target),
                 Meaning::Branch(test, truth) => condition = self.condition(test, truth),
                 Meaning::Trap => self.b.trap(Value::from_bool(!inst.is_harmless_trap()), inst.offset),

@@ -3,6 +3,7 @@
 use shaderlift_ir::{AtomicKind, Builder, Class, Op, Relation, Type, Value};
 
 use crate::Chip;
+use crate::images::{Action, Parts};
 use crate::lift::Wave;
 
 /// Builds rows from `opcode name (result sources) [flags] meaning;`.
@@ -183,8 +184,6 @@ flags! {
     BY_LANE
     /// Its register offset counts 64 bytes.
     SCALED
-    /// It takes a sampler.
-    SAMPLER
 }
 
 impl std::ops::BitOr for Flags {
@@ -208,6 +207,18 @@ pub enum Condition {
     FirstHalf,
     /// There is another half to run. Testing it moves EXEC on, or puts it back together.
     SecondHalf,
+}
+
+/// What an image instruction does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageTask {
+    Access(Action),
+    Atomic(AtomicKind),
+    FloatAtomic(AtomicKind),
+    /// Gives the size of a level.
+    Size,
+    /// Intersects a ray with a node of a bounding volume hierarchy.
+    Ray,
 }
 
 /// What an opcode does.
@@ -237,6 +248,9 @@ pub enum Meaning {
     Atomic(AtomicKind),
     /// An atomic operation that hosts lack: gives the new contents from the old, and from the two data operands.
     Update(fn(&mut Builder, Value, [Value; 2]) -> Value),
+
+    /// An image instruction, with what its address is made of.
+    Image(ImageTask, Parts),
 
     /// Goes to its label or to the address in its source. If it has a destination, it is a call.
     Jump,

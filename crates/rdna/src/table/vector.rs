@@ -5,6 +5,7 @@ use shaderlift_ir::Rounding;
 
 use super::Meaning::{Chain, Compute, Custom, Dot, Nothing, Plain, Trap};
 use super::{Flags, Kind, Row, Rows};
+use crate::lift::cube::*;
 use crate::lift::stages::interpolate;
 use crate::lift::{bits::*, bytes::*, carry::*, convert::*, division::*, float::*, integer::*, lanes::*, relative::*};
 
