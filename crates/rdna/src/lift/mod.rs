@@ -261,7 +261,6 @@ impl<'a> Wave<'a> {
                 Meaning::Jump => self.jump(block.assumed_target),
                 Meaning::Branch(test, truth) => condition = self.condition(test, truth),
                 Meaning::Trap => self.b.trap(Value::from_bool(!inst.is_harmless_trap()), inst.offset),
-                Meaning::NeedsResources => _ = self.refuse(Cause::NeedsResources),
                 Meaning::Privileged => _ = self.refuse(Cause::Privileged),
                 _ => self.compute(),
             }

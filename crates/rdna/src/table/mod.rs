@@ -261,8 +261,6 @@ pub enum Meaning {
     /// Ends the wave, and tells the host.
     Trap,
 
-    /// It needs a descriptor or a graphics stage.
-    NeedsResources,
     /// It is for trap handlers and debuggers.
     Privileged,
 }
@@ -412,8 +410,6 @@ const fn index(chip: Chip) -> [Option<&'static Row>; SLOTS] {
 pub enum Status {
     /// It translates.
     Translated,
-    /// It needs a descriptor or a graphics stage. Plain buffer loads and stores do translate when they reach scratch.
-    NeedsResources,
     /// It has no meaning in a user program.
     Privileged,
 }
@@ -451,7 +447,6 @@ pub fn opcodes() -> impl Iterator<Item = Opcode> {
             chips: Chip::ALL.into_iter().filter(|&chip| row.is_on(chip)).collect(),
             status: match row.meaning {
                 Meaning::Privileged => Status::Privileged,
-                Meaning::NeedsResources => Status::NeedsResources,
                 _ => Status::Translated,
             },
             space,

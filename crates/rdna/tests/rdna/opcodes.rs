@@ -192,9 +192,10 @@ fn walk(chip: Chip, wave_size: u32) {
         }
         let is_plain = position < plain.len();
         match (statuses[mnemonic(text)], template.translate(&line.words, text)) {
-            (Status::Translated, Ok(())) | (Status::NeedsResources, Err(Cause::NeedsResources)) => {}
+            (Status::Translated, Ok(())) => {}
             (Status::Privileged, Err(Cause::Privileged)) => {}
-            (Status::NeedsResources, Ok(())) if text.starts_with("buffer_") && text.contains("s[0:3]") => {}
+            (Status::Translated, Err(Cause::WrongStage)) if text.starts_with("v_interp") || text.starts_with("exp") => {
+            }
             (Status::Translated, Err(_)) if !is_plain && depends_on_operands(text) => {}
             (status, outcome) => failures.push(format!("`{text}` is {status:?}, but gave {outcome:?}")),
         }

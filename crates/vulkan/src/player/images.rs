@@ -1,21 +1,31 @@
 //! The images and samplers that a capture's descriptors name.
 
 use ash::vk;
-use shaderlift::rdna::descriptor::{Border, ImageDescriptor, ImageType, LinearLayout, MipFilter, SamplerDescriptor};
+use shaderlift::rdna::descriptor::{Border, ImageDescriptor, ImageType, LinearLayout, MipFilter};
+use shaderlift::rdna::{self, ImageView};
 use shaderlift::{Binding, Kind, Regions};
+use shaderlift_target::{HeapEntry, heap_table, host};
 
 use super::{ReplayError, refusal};
 use crate::scene::{Descriptor, Image, Sampler, Scene, View};
 
-/// The images that have been copied out of guest memory.
+/// The kinds of array in the heap.
+const HEAP_KINDS: [Kind; 3] = [Kind::SampledImage, Kind::StorageImage, Kind::Sampler];
+
+/// The images that have been copied out of guest memory, and the heap that all shaders share.
 #[derive(Default)]
-pub struct Images(Vec<Loaded>);
+pub struct Images {
+    loaded: Vec<Loaded>,
+    heap_entries: Vec<HeapEntry>,
+    heap_descriptors: Vec<(Kind, Descriptor)>,
+}
 
 struct Loaded {
     descriptor: ImageDescriptor,
     layout: LinearLayout,
     /// Its position in the scene.
     image: usize,
+    is_depth: bool,
     is_written: bool,
 }
 
@@ -28,87 +38,113 @@ impl Loaded {
     }
 }
 
+/// The type of the descriptors that a binding of the heap holds, if it is one.
+pub fn heap_type(binding: u32) -> Option<vk::DescriptorType> {
+    let array = HEAP_KINDS.into_iter().find(|kind| kind.heap_binding() == Some(binding)).map(descriptor_type);
+    array.or((binding == host::HEAP_TABLE_BINDING).then_some(vk::DescriptorType::STORAGE_BUFFER))
+}
+
+pub fn descriptor_type(kind: Kind) -> vk::DescriptorType {
+    match kind {
+        Kind::SampledImage => vk::DescriptorType::SAMPLED_IMAGE,
+        Kind::StorageImage => vk::DescriptorType::STORAGE_IMAGE,
+        Kind::Sampler => vk::DescriptorType::SAMPLER,
+        Kind::Buffer | Kind::Pointer => vk::DescriptorType::STORAGE_BUFFER,
+    }
+}
+
 impl Images {
     /// What to bind for an image or a sampler.
-    pub fn bind(
-        &mut self,
-        scene: &mut Scene,
-        memory: &Regions,
-        binding: &Binding,
-    ) -> Result<(vk::DescriptorType, Descriptor), ReplayError> {
-        let [a, b, c, d, ..] = binding.descriptor;
-        let kind = match binding.kind {
-            Kind::Sampler => {
-                return Ok((
-                    vk::DescriptorType::SAMPLER,
-                    Descriptor::Sampler(sampler(SamplerDescriptor::from_words(&[a, b, c, d]))),
-                ));
-            }
-            Kind::StorageImage => vk::DescriptorType::STORAGE_IMAGE,
-            _ => vk::DescriptorType::SAMPLED_IMAGE,
-        };
-        let Some(descriptor) = ImageDescriptor::from_words(&binding.descriptor) else {
-            return Ok((kind, Descriptor::Null));
-        };
-        let loaded = self.load(scene, memory, descriptor)?;
+    pub fn bind(&mut self, scene: &mut Scene, memory: &Regions, binding: &Binding) -> Result<Descriptor, ReplayError> {
+        if let Some(guest) = rdna::Sampler::of(binding) {
+            return Ok(Descriptor::Sampler(sampler(guest)));
+        }
+        let Some(view) = ImageView::of(binding) else { return Ok(Descriptor::Unbound) };
+        let loaded = self.load(scene, memory, &view)?;
         loaded.is_written |= binding.writes;
-        let swizzle =
-            descriptor.vulkan_swizzle().map(|channel| vk::ComponentSwizzle::from_raw(channel.vulkan() as i32));
-        let view = View {
+        Ok(Descriptor::Image(View {
             image: loaded.image,
-            kind: match descriptor.ty {
-                ImageType::D1 => vk::ImageViewType::TYPE_1D,
-                ImageType::D1Array => vk::ImageViewType::TYPE_1D_ARRAY,
-                ImageType::D2 | ImageType::D2Multisampled => vk::ImageViewType::TYPE_2D,
-                ImageType::D3 => vk::ImageViewType::TYPE_3D,
-                _ => vk::ImageViewType::TYPE_2D_ARRAY,
-            },
-            format: vk::Format::from_raw(descriptor.format.vulkan as i32),
-            swizzle: if binding.kind == Kind::StorageImage { Default::default() } else { swizzle },
-            levels: descriptor.first_level..descriptor.last_level + 1,
-            layers: descriptor.first_layer..descriptor.first_layer + descriptor.layers(),
-        };
-        Ok((kind, Descriptor::Image(view)))
+            kind: vk::ImageViewType::from_raw(view.vulkan_type() as i32),
+            format: vk::Format::from_raw(view.format as i32),
+            swizzle: view.swizzle.map(|channel| vk::ComponentSwizzle::from_raw(channel.vulkan() as i32)),
+            levels: view.levels,
+            layers: view.layers,
+        }))
     }
 
-    fn load(
-        &mut self,
-        scene: &mut Scene,
-        memory: &Regions,
-        descriptor: ImageDescriptor,
-    ) -> Result<&mut Loaded, ReplayError> {
-        let shape = |it: &ImageDescriptor| (it.address, it.format.bytes, it.extent(0), it.depth, it.levels, it.samples);
-        let position = self.0.iter().position(|loaded| shape(&loaded.descriptor) == shape(&descriptor));
-        if position.is_none() {
-            let refused = |what| refusal(format!("the image at {:#x} {what}", descriptor.address));
-            let layout = descriptor
-                .linear_layout()
-                .ok_or_else(|| refused("is tiled; a capture that runs must hold it row by row"))?;
-            let loaded = Loaded { descriptor, layout, image: scene.images.len(), is_written: false };
-            let mut texels = Vec::new();
-            for (address, bytes) in loaded.rows() {
-                texels.extend_from_slice(
-                    memory.bytes_at(address).get(..bytes).ok_or_else(|| refused("is not in the capture"))?,
-                );
-            }
-            scene.images.push(Image {
-                kind: vk::ImageType::from_raw(descriptor.ty.axes() as i32 - 1),
-                format: vk::Format::from_raw(descriptor.format.vulkan as i32),
-                extent: descriptor.extent(0),
-                layers: if descriptor.ty == ImageType::D3 { 1 } else { descriptor.depth },
-                levels: descriptor.levels,
-                samples: descriptor.samples,
-                texels,
-            });
-            self.0.push(loaded);
+    /// Puts an image or sampler in the heap, and says whether it is new there.
+    pub fn add_to_heap(&mut self, scene: &mut Scene, memory: &Regions, binding: &Binding) -> Result<bool, ReplayError> {
+        if self.heap_entries.iter().any(|entry| entry.name == binding.heap_name()) {
+            return Ok(false);
         }
-        let position = position.unwrap_or(self.0.len() - 1);
-        Ok(&mut self.0[position])
+        let index = self.heap_descriptors.iter().filter(|(kind, _)| *kind == binding.kind).count();
+        let descriptor = self.bind(scene, memory, binding)?;
+        self.heap_descriptors.push((binding.kind, descriptor));
+        self.heap_entries.push(rdna::heap_entry(binding, index as u32));
+        Ok(true)
+    }
+
+    /// Gives the heap, as it now is, to the shaders that use it.
+    pub fn bind_heap(&self, scene: &mut Scene) {
+        if !scene.steps.iter().flat_map(|step| &step.bindings).any(|binding| heap_type(binding.binding).is_some()) {
+            return;
+        }
+        let table = scene.add_buffer(heap_table(&self.heap_entries).into_iter().flat_map(u32::to_le_bytes).collect());
+        for binding in scene.steps.iter_mut().flat_map(|step| &mut step.bindings) {
+            if binding.binding == host::HEAP_TABLE_BINDING {
+                binding.descriptors = vec![Descriptor::Buffer(table.clone())];
+            } else if heap_type(binding.binding).is_some() {
+                let array =
+                    self.heap_descriptors.iter().filter(|(kind, _)| kind.heap_binding() == Some(binding.binding));
+                // No array may be empty.
+                binding.descriptors = array.map(|(_, it)| it.clone()).chain([Descriptor::Unbound]).collect();
+            }
+        }
+    }
+
+    /// Views that differ only in their layers, levels or the meaning of their bits share an image.
+    fn load(&mut self, scene: &mut Scene, memory: &Regions, view: &ImageView) -> Result<&mut Loaded, ReplayError> {
+        let (descriptor, is_depth) = (view.image, view.is_compared);
+        let shape = |it: &ImageDescriptor| (it.address, it.format.bytes, it.extent(0), it.levels, it.samples);
+        let is_same = |loaded: &Loaded| (shape(&loaded.descriptor), loaded.is_depth) == (shape(&descriptor), is_depth);
+        let position = self.loaded.iter().position(is_same).unwrap_or(self.loaded.len());
+        let earlier = self.loaded.get(position);
+        if earlier.is_some_and(|loaded| loaded.descriptor.depth >= descriptor.depth) {
+            return Ok(&mut self.loaded[position]);
+        }
+
+        let refused = |what| refusal(format!("the image at {:#x} {what}", descriptor.address));
+        let layout = descriptor
+            .linear_layout()
+            .ok_or_else(|| refused("is tiled; a capture that runs must hold it row by row"))?;
+        if view.format == 0 {
+            return Err(refused("has a format that Vulkan lacks"));
+        }
+        let (image, is_written) = earlier.map_or((scene.images.len(), false), |it| (it.image, it.is_written));
+        let (loaded, mut texels) = (Loaded { descriptor, layout, image, is_depth, is_written }, Vec::new());
+        for (address, bytes) in loaded.rows() {
+            texels.extend_from_slice(
+                memory.bytes_at(address).get(..bytes).ok_or_else(|| refused("is not in the capture"))?,
+            );
+        }
+        let is_volume = descriptor.ty == ImageType::D3;
+        let copy = Image {
+            kind: if is_volume { vk::ImageType::TYPE_3D } else { vk::ImageType::TYPE_2D },
+            format: vk::Format::from_raw(view.format as i32),
+            extent: descriptor.extent(0),
+            layers: if is_volume { 1 } else { descriptor.depth },
+            levels: descriptor.levels,
+            samples: descriptor.samples,
+            texels,
+        };
+        put(&mut scene.images, image, copy);
+        put(&mut self.loaded, position, loaded);
+        Ok(&mut self.loaded[position])
     }
 
     /// Copies the images that shaders wrote back into guest memory.
     pub fn write_back(&self, scene: &Scene, memory: &mut Regions) {
-        for loaded in self.0.iter().filter(|loaded| loaded.is_written) {
+        for loaded in self.loaded.iter().filter(|loaded| loaded.is_written) {
             let mut texels = &scene.images[loaded.image].texels[..];
             loaded
                 .rows()
@@ -117,8 +153,18 @@ impl Images {
     }
 }
 
-fn sampler(sampler: SamplerDescriptor) -> Sampler {
-    let level = |fixed: u32| if sampler.mip == MipFilter::None { 0.0 } else { fixed as f32 / 256.0 };
+/// Replaces an item, or adds one at the end.
+fn put<T>(items: &mut Vec<T>, position: usize, item: T) {
+    match items.get_mut(position) {
+        Some(old) => *old = item,
+        None => items.push(item),
+    }
+}
+
+fn sampler(rdna::Sampler { descriptor: sampler, compares }: rdna::Sampler) -> Sampler {
+    // A quarter keeps to the first level, and yet tells minifying from magnifying.
+    let most = if sampler.mip == MipFilter::None { 64 } else { u32::MAX };
+    let level = |fixed: u32| fixed.min(most) as f32 / 256.0;
     Sampler {
         mag_filter: vk::Filter::from_raw(sampler.magnify as i32),
         min_filter: vk::Filter::from_raw(sampler.minify as i32),
@@ -126,15 +172,15 @@ fn sampler(sampler: SamplerDescriptor) -> Sampler {
         address_modes: sampler.wrap.map(|wrap| vk::SamplerAddressMode::from_raw(wrap.vulkan() as i32)),
         lod_bias: sampler.lod_bias as f32 / 256.0,
         min_lod: level(sampler.min_lod),
-        max_lod: level(sampler.max_lod),
+        max_lod: level(sampler.max_lod.max(sampler.min_lod)),
         max_anisotropy: (sampler.anisotropy_log2 != 0).then(|| (1 << sampler.anisotropy_log2) as f32),
-        compare: (sampler.compare != 0).then(|| vk::CompareOp::from_raw(sampler.compare as i32)),
+        compare: compares.then(|| vk::CompareOp::from_raw(sampler.compare as i32)),
         border: match sampler.border {
             Border::OpaqueBlack => vk::BorderColor::FLOAT_OPAQUE_BLACK,
             Border::OpaqueWhite => vk::BorderColor::FLOAT_OPAQUE_WHITE,
             _ => vk::BorderColor::FLOAT_TRANSPARENT_BLACK,
         },
-        unnormalized: sampler.unnormalized,
+        unnormalized: false,
         reduction: vk::SamplerReductionMode::from_raw(sampler.reduction as i32),
     }
 }

@@ -64,9 +64,7 @@ pub struct Staged<'a> {
 impl Device {
     /// Translates and runs a capture.
     pub fn replay(&self, capture: &Capture, options: &Options, form: Form) -> Result<Replay, ReplayError> {
-        let mut staged = Staged::new(capture, &mut Translator::default(), options, form)?;
-        let (faults, _) = self.play(&mut staged.scene)?;
-        Ok(staged.finish(faults))
+        Staged::new(capture, &mut Translator::default(), options, form)?.play(self)
     }
 }
 
@@ -94,6 +92,7 @@ impl<'a> Staged<'a> {
             staged.add_shader(&mut step, set, captured, translator, options, form)?;
         }
         staged.scene.steps.push(step);
+        staged.images.bind_heap(&mut staged.scene);
         Ok(staged)
     }
 
@@ -111,6 +110,11 @@ impl<'a> Staged<'a> {
         self.misses.extend(resolved.misses.iter().map(|&miss| plan.explain(&resolved, miss)));
         let key = (form == Form::Specialised).then_some(&resolved.key);
         let translation = translator.emit(&plan, key, Location::in_set(set))?;
+        if form == Form::Generic {
+            for binding in resolved.bindings.iter().filter(|binding| !binding.kind.is_memory()) {
+                self.images.add_to_heap(&mut self.scene, &self.capture.memory, binding)?;
+            }
+        }
         for declared in translation.bindings {
             step.bindings.push(self.bind(declared, &resolved)?);
         }
@@ -137,14 +141,24 @@ impl<'a> Staged<'a> {
                     Descriptor::Buffer(memory::span(&self.scene, memory.address, memory.bytes)?)
                 }
                 other => {
-                    let (kind, descriptor) = self.images.bind(&mut self.scene, &self.capture.memory, other)?;
-                    return Ok(Binding { set, binding, kind, descriptors: vec![descriptor] });
+                    let descriptor = self.images.bind(&mut self.scene, &self.capture.memory, other)?;
+                    return Ok(Binding {
+                        set,
+                        binding,
+                        kind: images::descriptor_type(other.kind),
+                        descriptors: vec![descriptor],
+                    });
                 }
             },
             Resource::Other(shaderlift::rdna::GDS_BINDING) => {
                 Descriptor::Buffer(self.scene.add_buffer(vec![0; shaderlift::rdna::GDS_BUFFER_BYTES as usize]))
             }
-            other => return Err(refusal(format!("nothing can be bound for {other:?}"))),
+            other => {
+                // The heap is filled when all shaders have added to it.
+                let kind = images::heap_type(other.number());
+                let kind = kind.ok_or_else(|| refusal(format!("nothing can be bound for {other:?}")))?;
+                return Ok(Binding { set, binding, kind, descriptors: Vec::new() });
+            }
         };
         Ok(Binding::storage(set, binding, descriptor))
     }
@@ -183,8 +197,22 @@ impl<'a> Staged<'a> {
         })
     }
 
-    /// Collects the results, once a device has played the scene.
-    pub fn finish(self, faults: Faults) -> Replay {
+    /// Runs the scene. While shaders miss images or samplers in the heap, it adds them and starts again.
+    pub fn play(mut self, device: &Device) -> Result<Replay, ReplayError> {
+        loop {
+            let mut scene = self.scene.clone();
+            let ((faults, _), mut has_grown) = (device.play(&mut scene)?, false);
+            for binding in faults.names.iter().copied().filter_map(shaderlift::Binding::from_heap_name) {
+                has_grown |= self.images.add_to_heap(&mut self.scene, &self.capture.memory, &binding)?;
+            }
+            if !has_grown {
+                return Ok(Self { scene, ..self }.finish(faults));
+            }
+            self.images.bind_heap(&mut self.scene);
+        }
+    }
+
+    fn finish(self, faults: Faults) -> Replay {
         let Self { scene, capture, images, misses } = self;
         let mut memory = memory::read_back(&scene, &capture.memory);
         images.write_back(&scene, &mut memory);

@@ -55,12 +55,11 @@ pub fn write_page() -> Result<()> {
 
 fn page() -> Result<String> {
     let (opcodes, evidence): (Vec<_>, _) = (rdna::opcodes().collect(), evidence::gather()?);
-    let [translated, later, privileged] = [Status::Translated, Status::NeedsResources, Status::Privileged]
+    let [translated, privileged] = [Status::Translated, Status::Privileged]
         .map(|status| opcodes.iter().filter(|opcode| opcode.status == status).collect::<Vec<_>>());
     let evidence_for = |opcode: &Opcode| evidence.get(&opcode.name).cloned().unwrap_or_default();
 
     let mut page = format!("{INTRODUCTION}\n| status | opcodes |\n|---|---|\n| translated | {} |\n", translated.len());
-    page += &format!("| needs descriptors or a graphics stage | {} |\n", later.len());
     page += &format!("| has no meaning in a user program | {} |\n", privileged.len());
 
     page += &format!("\n## Translated\n{ON_EVIDENCE}\n| evidence | meaning | opcodes |\n|---|---|---|\n");
@@ -79,10 +78,6 @@ fn page() -> Result<String> {
                 &format!("| {} | {} |\n", if is_bare { "**none**".into() } else { names.join(", ") }, list(&members));
         }
     }
-
-    page += "\n## Needs descriptors or a graphics stage\n\nThese disassemble, and translating one is an error. \
-        Plain buffer loads and stores do translate when they reach scratch.\n\n| kind | opcodes |\n|---|---|\n";
-    page.extend(grouped(&later, family).iter().map(|(family, members)| format!("| {family} | {} |\n", list(members))));
 
     page +=
         "\n## No meaning in a user program\n\nTranslating one is an error.\n\n| opcode | what it does |\n|---|---|\n";

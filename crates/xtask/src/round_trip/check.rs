@@ -181,9 +181,8 @@ impl<'a> Checker<'a> {
 
     fn run(&mut self, case: &Case, module: Module) -> Result<()> {
         let capture = read(&module.path)?;
-        let mut staged = self.stage(&capture, module)?;
-        let (faults, _) = self.gpu(self.setup.validation_layer)?.device().play(&mut staged.scene)?;
-        let replay = staged.finish(faults);
+        let staged = self.stage(&capture, module)?;
+        let replay = staged.play(self.gpu(self.setup.validation_layer)?.device())?;
         if let Some(miss) = replay.misses.first() {
             return Err(anyhow!(miss.clone()).context("resolve missed a descriptor"));
         }
