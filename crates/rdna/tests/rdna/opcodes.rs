@@ -210,6 +210,7 @@ fn walk(chip: Chip, wave_size: u32) {
 fn depends_on_operands(text: &str) -> bool {
     ["branch", "pc_b64", "s_call", "s_subvector", "hwreg", "movrels", "sendmsg", "src_lds_direct", "src_pops"]
         .iter()
+        .chain(&["attr", "lwe"])
         .any(|part| text.contains(part))
 }
 
