@@ -35,6 +35,8 @@ pub enum Key {
     Heap(Id),
     /// Signed words, so many of them.
     Signed(u32),
+    /// The constant that is a signed word with these bits.
+    SignedWord(u32),
     /// An array of a type, with a length and no layout.
     Array(Id, u32),
     /// A vector of four signed words.
@@ -317,18 +319,23 @@ impl Globals {
         for (id, &component) in ids.iter_mut().zip(components) {
             *id = self.constant(module, component);
         }
-        self.composite(ty, ids)
+        let type_id = self.ty(ty);
+        self.composite(type_id, &ids[..components.len()])
     }
 
     /// The constant of type `ty` whose every component is the constant `component`.
     pub fn repeated(&mut self, ty: Type, component: Id) -> Id {
-        if ty.components() == 1 { component } else { self.composite(ty, [component; Type::MAX_COMPONENTS as usize]) }
+        if ty.components() == 1 {
+            return component;
+        }
+        let type_id = self.ty(ty);
+        self.composite(type_id, &[component; Type::MAX_COMPONENTS as usize][..ty.components() as usize])
     }
 
-    fn composite(&mut self, ty: Type, components: [Id; Type::MAX_COMPONENTS as usize]) -> Id {
-        let (type_id, id) = (self.ty(ty), self.new_id());
+    pub fn composite(&mut self, type_id: Id, components: &[Id]) -> Id {
+        let id = self.new_id();
         let start = self.declarations.begin(Opcode::ConstantComposite, [type_id, id]);
-        self.declarations.extend_from_slice(&components[..ty.components() as usize]);
+        self.declarations.extend_from_slice(components);
         self.declarations.end(start);
         id
     }

@@ -126,7 +126,10 @@ impl Emitter<'_> {
         let result_type = if is_signed { self.signed_type(4) } else { self.globals.ty(ty) };
         let id = self.globals.new_id();
         let start = self.code.begin(opcode, [result_type, id, image]);
-        self.push_values([Coordinates, Reference, Component].map(|operand| pointer[operand]));
+        for operand in [Coordinates, Reference, Component].into_iter().filter(|&operand| pointer.has(operand)) {
+            let id = self.id(pointer[operand]);
+            self.code.push(id);
+        }
         self.push_optional_operands(&pointer);
         self.code.end(start);
         if is_signed { self.result(Opcode::Bitcast, ty, [id]) } else { id }
@@ -175,13 +178,6 @@ impl Emitter<'_> {
         self.listed_result(opcode, pointer.result(query), Some(image), operand.as_slice())
     }
 
-    fn push_values<const N: usize>(&mut self, values: [Value; N]) {
-        for value in values.into_iter().filter(|&value| value != Value::NONE) {
-            let id = self.id(value);
-            self.code.push(id);
-        }
-    }
-
     fn push_optional_operands(&mut self, pointer: &ImagePointer) {
         use ImageOperand::*;
         let offset = self.module.inst(pointer[Offset]);
@@ -203,8 +199,25 @@ impl Emitter<'_> {
         let mask = present.fold(0, |mask, &(_, bit)| mask | self.globals.usage.of(bit));
         if mask != 0 {
             self.code.push(mask);
-            self.push_values(operands.map(|(operand, _)| pointer[operand]));
         }
+        for (operand, _) in operands.into_iter().filter(|(operand, _)| pointer.has(*operand)) {
+            let id =
+                if operand == Offset && is_fixed { self.signed_constant(&offset) } else { self.id(pointer[operand]) };
+            self.code.push(id);
+        }
+    }
+
+    /// A vector of constants. An offset of unsigned ones would count as huge, not as negative.
+    fn signed_constant(&mut self, vector: &Inst) -> Id {
+        let (scalar, ty) = (self.signed_type(1), self.signed_type(vector.ty.components()));
+        let mut components = [0; Type::MAX_COMPONENTS as usize];
+        for (id, &component) in components.iter_mut().zip(self.module.list(vector)) {
+            let bits = self.module.bits(component).unwrap_or(0) as u32;
+            *id = self
+                .globals
+                .once(Key::SignedWord(bits), |globals| globals.declare_value(Opcode::Constant, scalar, [bits]));
+        }
+        self.globals.composite(ty, &components[..vector.ty.components() as usize])
     }
 
     /// The image, joined to its sampler if it has one.
