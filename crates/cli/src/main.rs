@@ -2,6 +2,7 @@
 
 mod argument;
 mod files;
+mod halves;
 mod picture;
 mod run;
 mod target;

@@ -11,9 +11,10 @@ use clap::error::ErrorKind;
 use rayon::prelude::*;
 use serde::Serialize;
 use shaderlift::target::Requirements;
-use shaderlift::{Entry, Options, Phase, Program, Translator};
+use shaderlift::{Entry, Options, Phase, Translator};
 
 use crate::files;
+use crate::halves::{self, Input};
 use crate::target::Target;
 
 #[derive(clap::Args)]
@@ -77,16 +78,20 @@ type Job<'a> = (&'a Path, Result<(Entry<'a>, PathBuf), String>);
 
 impl Translate {
     pub fn execute(&self) -> Result<()> {
-        if self.inputs.len() > 1 && !self.writes_folder(true) {
-            bail!(clap::Error::raw(ErrorKind::ArgumentConflict, "with several inputs, OUT must be a folder\n"));
-        }
         let options = Options { profile: self.target.profile()?, nan_bits: self.nan_bits, fast_math: self.fast_math };
         let processors = std::thread::available_parallelism().map_or(1, NonZero::get);
         let threads = self.jobs.map_or(processors, NonZero::get).min(processors);
         rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
 
-        let programs: Vec<_> =
-            self.inputs.par_iter().map(|input| files::read_program(input, self.state.as_deref())).collect();
+        let mut programs: Vec<_> = self
+            .inputs
+            .par_iter()
+            .map(|input| (input.as_path(), files::read_program(input, self.state.as_deref())))
+            .collect();
+        halves::join(&mut programs);
+        if programs.len() > 1 && !self.writes_folder(true) {
+            bail!(clap::Error::raw(ErrorKind::ArgumentConflict, "with several inputs, OUT must be a folder\n"));
+        }
         let jobs = self.plan(&programs)?;
         let records: Vec<_> = jobs
             .par_iter()
@@ -116,12 +121,12 @@ impl Translate {
         path.is_dir() || path.to_string_lossy().ends_with(is_separator) || (several && could_be_one)
     }
 
-    fn plan<'a>(&'a self, programs: &'a [Result<Program>]) -> Result<Vec<Job<'a>>> {
+    fn plan<'a>(&'a self, programs: &'a [Input]) -> Result<Vec<Job<'a>>> {
         let mut jobs = Vec::new();
         let mut taken = HashSet::new();
-        for (input, program) in self.inputs.iter().map(PathBuf::as_path).zip(programs) {
+        for &(input, ref program) in programs {
             let count = program.as_ref().map_or(0, |program| program.entries().count());
-            let to_folder = self.writes_folder(self.inputs.len() > 1 || (self.entry.is_none() && count > 1));
+            let to_folder = self.writes_folder(programs.len() > 1 || (self.entry.is_none() && count > 1));
             match program {
                 Err(error) => jobs.push((input, Err(format!("{error:#}")))),
                 Ok(program) if to_folder && self.entry.is_none() && count > 0 => {

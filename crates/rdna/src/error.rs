@@ -15,6 +15,9 @@ pub enum Error {
     /// The file is not a code object that can be read.
     #[error(transparent)]
     Object(#[from] ObjectError),
+    /// The file is not an AGC shader that can be read.
+    #[error(transparent)]
+    Agc(#[from] AgcError),
     /// The launch does not suit the kernel.
     #[error(transparent)]
     Launch(#[from] LaunchError),
@@ -82,6 +85,22 @@ pub enum ObjectError {
     TooLarge { what: &'static str, bytes: u64, limit: u32 },
     #[error("there is no kernel or function called `{0}`")]
     NoSuchEntry(String),
+}
+
+/// What is wrong with an AGC shader file.
+#[derive(Clone, Debug, PartialEq, Eq, Error)]
+#[allow(missing_docs)]
+pub enum AgcError {
+    #[error("the AGC header does not start with `1234`")]
+    Magic,
+    #[error("the AGC header has version {0:#x}, and only 0x18 can be read")]
+    Version(u32),
+    #[error("the AGC header gives the unknown type of shader {0}")]
+    Kind(u8),
+    #[error("truncated or malformed AGC file: it does not hold the {length} bytes of its {part} at offset {start:#x}")]
+    Outside { part: &'static str, start: u64, length: u64 },
+    #[error("the two AGC files are not parts of one shader")]
+    Unrelated,
 }
 
 /// What is wrong with a shader's state.

@@ -27,7 +27,7 @@ mod table;
 
 pub use chip::Chip;
 pub use disassemble::{Line, Listing};
-pub use error::{Cause, Error, LaunchError, ObjectError, ShaderError};
+pub use error::{AgcError, Cause, Error, LaunchError, ObjectError, ShaderError};
 pub use images::{ImageView, Sampler, heap_entry};
 pub use launch::{Argument, HiddenLayout, Launch};
 pub use layout::{GDS_BINDING, GDS_BUFFER_BYTES};
@@ -35,5 +35,7 @@ pub use lift::stages::Companion;
 pub use lift::{Fill, Lifter};
 pub use object::{CodeObject, Kernel, Parameter, ParameterKind};
 pub use resources::Descriptors;
-pub use shader::{Batch, Code, Drawing, Mesh, Patches, Register, Registers, Shader, ShaderStage, Topology};
+pub use shader::{
+    AgcFile, Batch, Code, Drawing, Mesh, Part, Patches, Register, Registers, Shader, ShaderStage, Topology,
+};
 pub use table::{Flags, Kind, Opcode, Space, Status, opcodes};

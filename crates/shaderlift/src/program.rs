@@ -2,7 +2,7 @@
 
 use shaderlift_ir::Module;
 #[cfg(feature = "rdna")]
-use shaderlift_rdna::{CodeObject, Kernel, Shader};
+use shaderlift_rdna::{AgcFile, CodeObject, Kernel, Shader};
 
 use crate::Error;
 #[cfg(feature = "rdna")]
@@ -21,6 +21,9 @@ pub enum Program {
     /// A capture, which has an entry point for each stage.
     #[cfg(feature = "rdna")]
     Capture(Capture),
+    /// An AGC shader file. Its entry point is named after its stage.
+    #[cfg(feature = "rdna")]
+    Agc(AgcFile),
     /// A module that the caller built. Its entry point is called `main`.
     Ir(Module),
 }
@@ -46,6 +49,8 @@ impl Program {
     /// Reads the contents of a file, whose kind is told from them.
     pub fn parse(contents: &[u8]) -> Result<Self, Error> {
         match contents {
+            #[cfg(feature = "rdna")]
+            _ if AgcFile::is_agc_file(contents) => Ok(Self::Agc(AgcFile::parse(contents)?)),
             #[cfg(feature = "rdna")]
             _ if CodeObject::is_code_object(contents) => Ok(Self::Rdna(CodeObject::parse(contents)?)),
             #[cfg(feature = "rdna")]
@@ -73,6 +78,8 @@ impl Program {
             Self::Capture(capture) => {
                 capture.shaders.get(position).map(|shader| Entry::Captured(shader, &capture.memory))
             }
+            #[cfg(feature = "rdna")]
+            Self::Agc(file) => (position == 0).then_some(Entry::Shader(&file.shader)),
             Self::Ir(module) => (position == 0).then_some(Entry::Ir(module)),
         })
     }

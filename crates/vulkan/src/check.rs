@@ -154,6 +154,10 @@ impl Checker<'_> {
             return refuse(format!("the area {:?} of a draw is empty, or larger than a target", draw.extent));
         }
         let Geometry::Vertices(vertices) = &draw.geometry else { return Ok(()) };
+        draw.feedback
+            .iter()
+            .flat_map(|feedback| [&feedback.records, &feedback.counter])
+            .try_for_each(|span| self.span(span, 4))?;
         if let Some(indices) = &vertices.indices {
             let width = if indices.kind == vk::IndexType::UINT16 { 2 } else { 4 };
             self.span(&indices.span, width)?;

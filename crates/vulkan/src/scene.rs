@@ -227,6 +227,17 @@ pub struct Draw {
     pub cull: vk::CullModeFlags,
     /// The winding of a front face.
     pub front_face: vk::FrontFace,
+    /// Where transform feedback records the primitives, which are then not rasterised.
+    pub feedback: Option<Feedback>,
+}
+
+/// The first buffer of transform feedback.
+#[derive(Clone, Debug)]
+pub struct Feedback {
+    /// Where the vertices go, from its start.
+    pub records: Span,
+    /// The word that gets the number of bytes that they take.
+    pub counter: Span,
 }
 
 /// A depth target and its test. One with a stencil format is not tested, and takes each fragment's reference.

@@ -135,6 +135,9 @@ fn for_the_host(scene: &Scene) -> Features {
         Descriptor::Null => Some(Feature::NullDescriptor),
         _ => None,
     }));
+    features.extend(
+        scene.steps.iter().filter_map(|step| step.draw()?.feedback.as_ref()).map(|_| Feature::TransformFeedback),
+    );
     for (view, usage) in scene.views() {
         let multisampled = scene.images.get(view.image).is_some_and(|image| image.samples > 1);
         features.extend((view.kind == vk::ImageViewType::CUBE_ARRAY).then_some(Feature::ImageCubeArray));

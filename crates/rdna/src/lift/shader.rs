@@ -1,6 +1,7 @@
 //! The state in which a shader's wave starts, as its registers ask for it.
 
 use shaderlift_ir::{Extent, Inst, Memory, Op, Type};
+use shaderlift_target::host::GROUP_SIZE_IDS;
 
 use super::Wave;
 use crate::graph::Graph;
@@ -40,7 +41,10 @@ impl Wave<'_> {
 
         match (drawing, shader.stage) {
             (Drawing::Direct, ShaderStage::Compute) => {
-                self.b.header_mut().group_size = shader.group_size().map(Extent::Fixed);
+                self.b.header_mut().group_size = match shader.group_size() {
+                    [0, 0, 0] => GROUP_SIZE_IDS.map(Extent::Specialized),
+                    size => size.map(Extent::Fixed),
+                };
                 self.set_system_registers();
             }
             (Drawing::Direct, ShaderStage::Pixel) => self.start_pixels(),

@@ -1,5 +1,6 @@
 //! A shader as a game hands it to the hardware: code, and the registers that say how it starts.
 
+mod agc;
 mod drawing;
 mod registers;
 mod topology;
@@ -7,6 +8,7 @@ mod topology;
 use serde::{Deserialize, Serialize};
 use shaderlift_target::hex;
 
+pub use agc::{AgcFile, Part};
 pub use drawing::{Batch, Drawing, Mesh, Patches};
 pub use registers::{Register, Registers};
 pub use topology::Topology;
@@ -81,6 +83,10 @@ impl Shader {
 
     /// The stage's `RSRC1` and `RSRC2`.
     pub fn resources(&self) -> [u32; 2] {
+        self.resource_registers().map(|register| self.registers.get(register))
+    }
+
+    fn resource_registers(&self) -> [Register; 2] {
         let first = match self.stage {
             ShaderStage::Compute => Register::COMPUTE_PGM_RSRC1,
             ShaderStage::Pixel => Register::SPI_SHADER_PGM_RSRC1_PS,
@@ -88,7 +94,7 @@ impl Shader {
             ShaderStage::Geometry => Register::SPI_SHADER_PGM_RSRC1_GS,
             ShaderStage::Hull => Register::SPI_SHADER_PGM_RSRC1_HS,
         };
-        [first, Register(first.0 + 4)].map(|register| self.registers.get(register))
+        [first, Register(first.0 + 4)]
     }
 
     /// The number of words of user data that a wave starts with.
@@ -114,7 +120,7 @@ impl Shader {
             Err(ShaderError::WaveSize(self.wave_size))
         } else if self.code.bytes.len() < 4 {
             Err(ShaderError::NoCode)
-        } else if self.stage == ShaderStage::Compute && !(1..=1024).contains(&lanes) {
+        } else if self.stage == ShaderStage::Compute && self.group_size() != [0; 3] && !(1..=1024).contains(&lanes) {
             Err(ShaderError::GroupSize(self.group_size()))
         } else {
             let excess = sizes.into_iter().find(|&(_, bytes, limit)| bytes > limit as usize);

@@ -139,6 +139,7 @@ impl Objects<'_> {
         let scissors = vec![vk::Extent2D { width, height }.into(); count];
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
         let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
+            .rasterizer_discard_enable(draw.feedback.is_some())
             .cull_mode(draw.cull)
             .front_face(draw.front_face)
             .line_width(1.0);

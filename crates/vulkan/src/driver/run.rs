@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use ash::ext;
 use ash::vk::{self, AccessFlags, MemoryPropertyFlags, PipelineStageFlags};
-use shaderlift_target::Faults;
+use shaderlift_target::{Faults, Feature};
 
 use super::bindings::Resources;
 use super::images::{self, LAYOUT};
@@ -14,7 +14,7 @@ use super::pipeline::Pipeline;
 use super::{Logical, failed};
 use crate::format::aspect;
 use crate::layout::Layout;
-use crate::scene::{Draw, Geometry, Step, Vertices, View, Work};
+use crate::scene::{Draw, Feedback, Geometry, Step, Vertices, View, Work};
 use crate::setup::Setup;
 use crate::{Error, Scene, Timing};
 
@@ -67,6 +67,9 @@ impl Objects<'_> {
         if layout.uses_addresses {
             usage |= Usage::SHADER_DEVICE_ADDRESS;
             flags = vk::MemoryAllocateFlags::DEVICE_ADDRESS;
+        }
+        if self.logical.enabled.features.has(Feature::TransformFeedback) {
+            usage |= Usage::TRANSFORM_FEEDBACK_BUFFER_EXT | Usage::TRANSFORM_FEEDBACK_COUNTER_BUFFER_EXT;
         }
         let info = vk::BufferCreateInfo::default().size(layout.page_table.end as u64).usage(usage);
         let buffer =
@@ -191,7 +194,10 @@ impl<'a> Recorder<'a> {
             .stencil_attachment(&stencil);
         unsafe { self.device.cmd_begin_rendering(self.commands, &info) };
         match draw.geometry {
-            Geometry::Vertices(ref vertices) => self.draw_vertices(vertices),
+            Geometry::Vertices(ref vertices) => match &draw.feedback {
+                Some(feedback) => self.record_vertices(vertices, feedback),
+                None => self.draw_vertices(vertices),
+            },
             Geometry::Mesh([x, y, z]) => {
                 let extension = ext::mesh_shader::Device::new(&self.objects.logical.instance, self.device);
                 unsafe { extension.cmd_draw_mesh_tasks(self.commands, x, y, z) }
@@ -199,6 +205,20 @@ impl<'a> Recorder<'a> {
         }
         unsafe { self.device.cmd_end_rendering(self.commands) };
         Ok(())
+    }
+
+    fn record_vertices(&self, vertices: &Vertices, feedback: &Feedback) {
+        let &Self { commands, resources: Resources { layout, buffer, .. }, .. } = self;
+        let extension = ext::transform_feedback::Device::new(&self.objects.logical.instance, self.device);
+        let (calls, records) = (extension.fp(), layout.of(&feedback.records));
+        let [start, size, counter] =
+            [records.start, records.len(), layout.of(&feedback.counter).start].map(|bytes| bytes as u64);
+        unsafe {
+            (calls.cmd_bind_transform_feedback_buffers_ext)(commands, 0, 1, &buffer, &start, &size);
+            (calls.cmd_begin_transform_feedback_ext)(commands, 0, 0, std::ptr::null(), std::ptr::null());
+        }
+        self.draw_vertices(vertices);
+        unsafe { (calls.cmd_end_transform_feedback_ext)(commands, 0, 1, &buffer, &counter) };
     }
 
     fn draw_vertices(&self, vertices: &Vertices) {
