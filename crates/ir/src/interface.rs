@@ -72,6 +72,11 @@ impl Interpolations {
         self.0 == 0
     }
 
+    /// The way in which it is read, if there is just one.
+    pub fn only(self) -> Option<Interpolation> {
+        self.0.is_power_of_two().then(|| Interpolation::ALL[self.0.trailing_zeros() as usize])
+    }
+
     /// How the host's input must be declared to give them all, if any one input can.
     pub fn declaration(self) -> Option<Interpolation> {
         let first = *Interpolation::ALL.get(self.0.trailing_zeros() as usize)?;
@@ -303,6 +308,11 @@ impl Builder {
     /// A component of a varying; see [`Op::Varying`].
     pub fn varying(&mut self, slot: u32, interpolation: Interpolation) -> Value {
         self.emit(Inst::new(Op::Varying, Type::F32, [slot, interpolation as u32, 0]))
+    }
+
+    /// All four components of a location, by an interpolation that is not of one vertex.
+    pub fn whole_varying(&mut self, location: u32, interpolation: Interpolation) -> Value {
+        self.emit(Inst::new(Op::Varying, Type::vector(Scalar::F32, 4), [4 * location, interpolation as u32, 0]))
     }
 
     /// The weights of the second and third vertex; see [`Op::Weight`].

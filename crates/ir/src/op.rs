@@ -184,7 +184,7 @@ operations! {
     Launched "launched" (0) Pure Fixed(&[], Type::BOOL);
     /// Its operand, hidden from folding and from value numbering until the next pass.
     Opaque "opaque" <Flag> (1) Pure Special => |x| x.a;
-    /// The second operand if the `bool` is true, else the third.
+    /// The second operand if the `bool` is true, else the third. A vector of `bool`s chooses by component.
     Select "select" (3) Pure Special => |x| if x.a != 0 { x.b } else { x.c };
     /// The same bits as another type of the same size.
     Bitcast "bitcast" (1) Pure Special => |x| x.a;
@@ -365,8 +365,8 @@ operations! {
     /// As `atomic`, on the bits of a texel. Outside the image it changes nothing, and gives zero.
     ImageAtomic "image_atomic" <Atomic> (3) Effect Special;
 
-    /// A component of a pixel's varying. Its slot is four times its location, plus the component.
-    Varying "varying" (0, Number, Interpolation) Pure Fixed(&[], Type::F32);
+    /// An `f32` of a pixel's varying, or all four. Its slot is four times its location, plus the first component.
+    Varying "varying" (0, Number, Interpolation) Pure Special;
     /// The share that vertex 1 or 2 of the primitive has in an interpolation that blends.
     Weight "weight" (0, Number, Interpolation) Pure Fixed(&[], Type::F32);
     /// A slot's value at vertex 0, plus the operands' shares of the steps from there to vertices 1 and 2.

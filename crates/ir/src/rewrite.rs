@@ -20,6 +20,9 @@ pub trait Pass {
     /// Takes the new values of `merge` from the front of `values`, as many as [`send`](Self::send) appends.
     fn receive(&mut self, b: &mut Builder, merge: Value, values: &mut &[Value]);
 
+    /// Builds what must come first in the entry point.
+    fn enter(&mut self, _b: &mut Builder) {}
+
     /// Gets the chance to rewrite a whole live construct with its results, and says whether it did.
     fn construct(&mut self, _b: &mut Builder, _start: Value) -> bool {
         false
@@ -160,6 +163,9 @@ impl Walker {
         self.labels[inst.immediate() as usize] = match inst.op {
             Op::Function => {
                 b.begin_function(FunctionId(inst.args[1]), pass.result_type(inst.ty));
+                if FunctionId(inst.args[1]) == FunctionId::ENTRY {
+                    pass.enter(b);
+                }
                 Label(0)
             }
             Op::Loop => {
@@ -260,6 +266,9 @@ pub trait Lowering {
     /// `b.emit(inst)` keeps it as it is. Instructions with lists are copied without coming here.
     fn lower(&mut self, b: &mut Builder, value: Value, inst: Inst) -> Value;
 
+    /// Builds what must come first in the entry point.
+    fn enter(&mut self, _b: &mut Builder) {}
+
     /// Whether [`lower`](Self::lower) might change an instruction. Others are copied, which is much quicker.
     #[inline]
     fn concerns(&self, _inst: &Inst) -> bool {
@@ -320,6 +329,10 @@ impl<L: Lowering> Pass for OneToOne<'_, L> {
             }
         };
         self.map.set(value, new);
+    }
+
+    fn enter(&mut self, b: &mut Builder) {
+        self.lowering.enter(b);
     }
 
     fn operand(&mut self, b: &mut Builder, _: Value, operand: Value) -> Value {

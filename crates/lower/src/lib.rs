@@ -59,6 +59,7 @@ pub enum Error {
 pub struct Lowerer {
     workspace: Workspace,
     recovery: recover::Recovery,
+    stages: stages::Stages,
     waves: waves::Waves,
     memory: memory::MemoryPass,
     floats: floats::Floats,
@@ -109,7 +110,7 @@ impl Lowerer {
     pub fn lower(&mut self, profile: &Profile, options: Options) -> Result<Option<WaveLayout>, Error> {
         let workspace = &mut self.workspace;
         images::run(workspace, profile);
-        stages::run(workspace, profile, options)?;
+        self.stages.run(workspace, profile, options)?;
         let layout = self.waves.run(workspace, profile)?;
         self.memory.run(workspace, profile, options)?;
         self.floats.run(workspace, profile, options)?;

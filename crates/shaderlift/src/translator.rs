@@ -49,6 +49,13 @@ pub struct Ir<'a> {
     pub misses: &'a [MissReport],
 }
 
+impl Ir<'_> {
+    /// The stage's inputs and outputs.
+    pub fn ports(&self) -> shaderlift_ir::Ports {
+        shaderlift_ir::Ports::of(self.module)
+    }
+}
+
 /// An entry point as SPIR-V. It borrows the [`Translator`]'s buffers.
 #[cfg(feature = "spirv")]
 #[derive(Clone, Copy, Debug)]

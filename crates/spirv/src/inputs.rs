@@ -164,6 +164,8 @@ impl Emitter<'_> {
         }
         if is_per_vertex {
             self.result(Opcode::CompositeExtract, Type::F32, [loaded.id, member as u32, component])
+        } else if inst.ty != Type::F32 {
+            loaded.id
         } else {
             self.result(Opcode::CompositeExtract, Type::F32, [loaded.id, component])
         }

@@ -78,6 +78,8 @@ pub struct Measured {
     pub float64: FloatBehavior,
     /// A subgroup's control barrier counts as one for the whole group, and a memory barrier does its work.
     pub faulty_subgroup_barriers: bool,
+    /// Where three vertices have the same value, interpolation gives exactly that value.
+    pub exact_constant_varyings: bool,
 }
 
 impl Measured {

@@ -314,6 +314,7 @@ impl<'a> Parser<'a> {
             (_, Op::Store | Op::ImageWrite) => Type::VOID,
             (_, Op::Ballot) => self.b.header.mask_type(),
             (_, Op::Input) => Input::ALL[inst.immediate() as usize].ty(),
+            (_, Op::Varying) => Type::F32,
             (_, Op::LaneBit) => Type::BOOL,
             _ => return None,
         })

@@ -1,7 +1,9 @@
 //! Checks one operation against its signature in the table.
 
 use super::{Check, ensure};
-use crate::{AtomicKind, Input, Inst, LOCATIONS, Memory, Module, Op, Output, Scalar, Signature, Stage, Type};
+use crate::{
+    AtomicKind, Input, Inst, Interpolation, LOCATIONS, Memory, Module, Op, Output, Scalar, Signature, Stage, Type,
+};
 
 pub(super) fn expect(what: &str, found: Type, wanted: Type) -> Check {
     ensure!(found == wanted, "{what} is {found}, not {wanted}");
@@ -43,8 +45,18 @@ pub(super) fn check(module: &Module, inst: &Inst) -> Check {
         Signature::Fixed(wanted, result) => operands == wanted && to == result,
         Signature::Special => match (inst.op, &operands[..]) {
             (Op::Input, _) => to == Input::ALL[inst.immediate() as usize].ty(),
+            (Op::Varying, _) => {
+                let may_be_whole =
+                    inst.immediate().is_multiple_of(4) && inst.interpolation().family() != Interpolation::Vertex0;
+                to == Type::F32 || (to == Type::vector(Scalar::F32, 4) && may_be_whole)
+            }
             (Op::Opaque, _) => is_data(to) && from == to,
-            (Op::Select, _) => is_data(to) && operands == [Type::BOOL, to, to],
+            (Op::Select, _) => {
+                is_data(to)
+                    && [Type::BOOL, Type::vector(Scalar::Bool, to.components())]
+                        .iter()
+                        .any(|&ty| operands == [ty, to, to])
+            }
             (Op::Bitcast, _) => is_number(from) && is_number(to) && from.bytes() == to.bytes(),
             (Op::Vector, _) => {
                 let list = module.list(inst);

@@ -1,44 +1,81 @@
-//! Fits a pixel shader's inputs and colours to the host.
+//! Fits varyings and colours to the host.
 
 mod colors;
+mod plane;
+mod twins;
 mod varyings;
 
-use shaderlift_ir::{Builder, Inst, Lowering, Module, Op, Stage, Value};
-use shaderlift_target::Profile;
+use shaderlift_ir::{Builder, Inst, Lowering, Memory, Module, Op, OutputKind, Stage, Value};
+use shaderlift_target::{Feature, Profile};
 
 use crate::workspace::Workspace;
 use crate::{Error, Options};
 use varyings::Varyings;
 
-pub fn run(workspace: &mut Workspace, profile: &Profile, options: Options) -> Result<(), Error> {
-    if workspace.module.header.stage != Stage::Pixel {
-        return Ok(());
+/// How a varying stays exact where all three vertices have the same value, as it does in the guest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Constants {
+    ByHost,
+    /// The shader interpolates for itself.
+    ByVertex,
+    ByTwin,
+}
+
+#[derive(Default)]
+pub struct Stages {
+    varyings: Varyings,
+}
+
+impl Stages {
+    pub fn run(&mut self, workspace: &mut Workspace, profile: &Profile, options: Options) -> Result<(), Error> {
+        let constants = match profile.has(Feature::Barycentric) {
+            _ if profile.measured.exact_constant_varyings || options.fast_math => Constants::ByHost,
+            true => Constants::ByVertex,
+            false => Constants::ByTwin,
+        };
+        let header = &workspace.module.header;
+        let is_varying =
+            |memory: &Memory| matches!(memory, Memory::Output(output) if output.kind == OutputKind::Varying);
+        if header.stage == Stage::Pixel {
+            workspace.analyse();
+            let varyings = &mut self.varyings;
+            varyings.plan(&workspace.module, &workspace.live, profile, constants)?;
+            if varyings.are_all_native() && !workspace.module.uses_any(&[Op::FConvert]) {
+                return Ok(());
+            }
+            workspace.rewrite(|source, _, _| Pixels { source, varyings, options }, |_, _| ());
+        } else if constants == Constants::ByTwin && !header.fixed.feedback && header.memories.iter().any(is_varying) {
+            workspace.rewrite(|source, _, _| Vertices { own_memories: source.header.memories.len() }, |_, _| ());
+        } else {
+            return Ok(());
+        }
+        workspace.advance();
+        Ok(())
     }
-    workspace.analyse();
-    let varyings = Varyings::plan(&workspace.module, &workspace.live, profile, options)?;
-    if varyings.are_all_native() && !workspace.module.uses_any(&[Op::FConvert]) {
-        return Ok(());
-    }
-    workspace.rewrite(|source, _, _| Pixels { source, varyings, options }, |_, _| ());
-    workspace.advance();
-    Ok(())
 }
 
 struct Pixels<'a> {
     source: &'a Module,
-    varyings: Varyings,
+    varyings: &'a mut Varyings,
     options: Options,
 }
 
 impl Lowering for Pixels<'_> {
+    fn enter(&mut self, b: &mut Builder) {
+        self.varyings.enter(b);
+    }
+
     #[inline]
     fn concerns(&self, inst: &Inst) -> bool {
-        matches!(inst.op, Op::Varying | Op::Interpolate | Op::Store)
+        matches!(inst.op, Op::Varying | Op::Weight | Op::Interpolate | Op::Store)
     }
 
     fn lower(&mut self, b: &mut Builder, value: Value, inst: Inst) -> Value {
         match inst.op {
-            Op::Varying => self.varyings.varying(b, inst.immediate(), inst.interpolation()),
+            Op::Varying if inst.ty.components() == 1 => {
+                self.varyings.varying(b, inst.immediate(), inst.interpolation())
+            }
+            Op::Weight => self.varyings.weight(b, inst),
             Op::Interpolate => match varyings::own_interpolation(self.source, &self.source.inst(value)) {
                 Some(interpolation) => self.varyings.varying(b, inst.immediate(), interpolation),
                 None => self.varyings.interpolate(b, [inst.arg(0), inst.arg(1)], inst.immediate()),
@@ -49,5 +86,24 @@ impl Lowering for Pixels<'_> {
             }
             _ => b.emit(inst),
         }
+    }
+}
+
+struct Vertices {
+    /// The number of memories that the module had before it got any twins.
+    own_memories: usize,
+}
+
+impl Lowering for Vertices {
+    #[inline]
+    fn concerns(&self, inst: &Inst) -> bool {
+        inst.op == Op::Store
+    }
+
+    fn lower(&mut self, b: &mut Builder, _: Value, inst: Inst) -> Value {
+        if inst.op == Op::Store {
+            twins::store(b, &inst, self.own_memories);
+        }
+        b.emit(inst)
     }
 }

@@ -3,13 +3,9 @@
 use shaderlift_ir::{Builder, FloatMode, Inst, Interpolation, Interpolations, LOCATIONS, Liveness, Module, Op, Value};
 use shaderlift_target::{Feature, Profile};
 
-use crate::{Error, Options};
-
-pub struct Varyings {
-    /// One bit for each location that is read vertex by vertex.
-    by_vertex: u32,
-    has_interpolate: bool,
-}
+use super::plane::{self, Roles};
+use super::{Constants, twins};
+use crate::Error;
 
 /// The interpolation of an `interpolate` whose weights are the pipeline's own, in every lane that is a pixel.
 pub fn own_interpolation(module: &Module, interpolate: &Inst) -> Option<Interpolation> {
@@ -23,44 +19,126 @@ pub fn own_interpolation(module: &Module, interpolate: &Inst) -> Option<Interpol
     module.interpolation_of([0, 1].map(|slot| in_pixels(interpolate.arg(slot))))
 }
 
+/// The masks have one bit for each location.
+#[derive(Default)]
+pub struct Varyings {
+    uses: [Interpolations; LOCATIONS as usize],
+    by_vertex: u32,
+    /// Those whose value is drawn to their flat twin's.
+    twinned: u32,
+    /// The value of each of those.
+    snapped: [Option<Value>; LOCATIONS as usize],
+    has_interpolate: bool,
+    roles: Roles,
+    /// On a host without weights, the slots that are interpolated at other points, and their slopes.
+    planes: Vec<(u32, Interpolation, [Value; 3])>,
+    /// The stand-ins for the weights of those.
+    coordinates: Vec<(Interpolation, [Value; 2])>,
+}
+
+fn location_of(inst: &Inst) -> u32 {
+    inst.immediate() / 4 % LOCATIONS
+}
+
 impl Varyings {
-    pub fn plan(module: &Module, live: &Liveness, profile: &Profile, _: Options) -> Result<Self, Error> {
-        let mut uses = [Interpolations::default(); LOCATIONS as usize];
-        let mut plan = Self { by_vertex: 0, has_interpolate: false };
+    pub fn plan(
+        &mut self,
+        module: &Module,
+        live: &Liveness,
+        profile: &Profile,
+        constants: Constants,
+    ) -> Result<(), Error> {
+        let has_weights = profile.has(Feature::Barycentric);
+        let lacking = |at, operation| Error::MissingFeature {
+            offset: module.origin(at),
+            operation,
+            feature: Feature::Barycentric,
+        };
+        self.uses.fill(Interpolations::default());
+        self.planes.clear();
+        (self.by_vertex, self.twinned, self.has_interpolate) = (0, 0, false);
         for (position, inst) in module.insts().iter().enumerate() {
             let value = Value::at(position);
             if !matches!(inst.op, Op::Varying | Op::Interpolate) || !live.is_live(value) {
                 continue;
             }
-            plan.has_interpolate |= inst.op == Op::Interpolate;
-            let location = inst.immediate() / 4 % LOCATIONS;
-            let interpolation =
-                if inst.op == Op::Varying { Some(inst.interpolation()) } else { own_interpolation(module, inst) };
-            let used = &mut uses[location as usize];
-            used.insert(interpolation.unwrap_or(Interpolation::Vertex0));
-            if used.declaration().is_none_or(|declared| declared == Interpolation::Vertex0) {
-                if !profile.has(Feature::Barycentric) {
-                    let operation = "reading a varying vertex by vertex";
-                    return Err(Error::MissingFeature {
-                        offset: module.origin(value),
-                        operation,
-                        feature: Feature::Barycentric,
-                    });
+            self.has_interpolate |= inst.op == Op::Interpolate;
+            let own = if inst.op == Op::Varying { Some(inst.interpolation()) } else { own_interpolation(module, inst) };
+            let interpolation = match own {
+                Some(own) => own,
+                None if has_weights => Interpolation::Vertex0,
+                None => {
+                    self.add_plane(module, live, value).map_err(|at| lacking(at, "this use of a pixel's weights"))?
                 }
-                plan.by_vertex |= 1 << location;
+            };
+            let used = &mut self.uses[location_of(inst) as usize];
+            used.insert(interpolation);
+            let is_inexact = interpolation.blends() && constants == Constants::ByVertex;
+            if is_inexact || used.declaration().is_none_or(|declared| declared == Interpolation::Vertex0) {
+                if !has_weights {
+                    return Err(lacking(value, "reading a varying vertex by vertex"));
+                }
+                self.by_vertex |= 1 << location_of(inst);
             }
         }
-        Ok(plan)
+        if constants == Constants::ByTwin {
+            let has_twin = |&location: &u32| {
+                let only = self.uses[location as usize].only();
+                only.is_some_and(Interpolation::blends)
+                    && twins::of(location).is_some_and(|twin| self.uses[twin as usize].is_empty())
+            };
+            self.twinned = (0..LOCATIONS).filter(has_twin).map(|location| 1 << location).sum();
+        }
+        Ok(())
+    }
+
+    fn add_plane(&mut self, module: &Module, live: &Liveness, at: Value) -> Result<Interpolation, Value> {
+        if self.planes.is_empty() {
+            self.roles.find(module, live)?;
+        }
+        let inst = module.inst(at);
+        let interpolation = self.roles.interpolation(&inst).ok_or(at)?;
+        if !self.planes.iter().any(|plane| plane.0 == inst.immediate()) {
+            self.planes.push((inst.immediate(), interpolation, [Value::NONE; 3]));
+        }
+        Ok(interpolation)
     }
 
     pub fn are_all_native(&self) -> bool {
-        self.by_vertex == 0 && !self.has_interpolate
+        self.by_vertex | self.twinned == 0 && !self.has_interpolate
+    }
+
+    /// Builds what is computed once, or while all of the quad is there.
+    pub fn enter(&mut self, b: &mut Builder) {
+        for (location, (used, snapped)) in (0..).zip(self.uses.iter().zip(&mut self.snapped)) {
+            *snapped = used
+                .only()
+                .filter(|_| self.twinned >> location & 1 != 0)
+                .and_then(|only| twins::snapped(b, location, only));
+        }
+        self.coordinates.clear();
+        for position in 0..self.planes.len() {
+            let (slot, interpolation, _) = self.planes[position];
+            let value = self.varying(b, slot, interpolation);
+            self.planes[position].2 = plane::slopes(b, value, interpolation);
+            if !self.coordinates.iter().any(|pair| pair.0 == interpolation) {
+                self.coordinates
+                    .push((interpolation, [1, 2].map(|vertex| plane::coordinate(b, vertex, interpolation))));
+            }
+        }
+    }
+
+    pub fn weight(&self, b: &mut Builder, weight: Inst) -> Value {
+        let stand_ins = self.coordinates.iter().find(|pair| pair.0 == weight.interpolation());
+        stand_ins.map_or_else(|| b.emit(weight), |(_, pair)| pair[usize::from(weight.immediate() == 2)])
     }
 
     pub fn varying(&self, b: &mut Builder, slot: u32, interpolation: Interpolation) -> Value {
-        match interpolation {
-            _ if self.by_vertex >> (slot / 4 % LOCATIONS) & 1 == 0 => b.varying(slot, interpolation),
-            Interpolation::Flat => b.varying(slot, Interpolation::Vertex0),
+        let location = slot / 4 % LOCATIONS;
+        match (interpolation, self.snapped[location as usize]) {
+            (_, Some(vector)) => b.component(vector, slot % 4),
+            _ if self.by_vertex >> location & 1 == 0 => b.varying(slot, interpolation),
+            (Interpolation::Flat, _) => b.varying(slot, Interpolation::Vertex0),
             _ if interpolation.blends() => {
                 let weights = b.weights(interpolation);
                 self.interpolate(b, weights, slot)
@@ -69,12 +147,19 @@ impl Varyings {
         }
     }
 
-    /// Adds steps from the first vertex, so that three equal values give exactly that value.
+    /// Adds steps to one value, so that three equal values give exactly that value.
     pub fn interpolate(&self, b: &mut Builder, weights: [Value; 2], slot: u32) -> Value {
-        let [first, others @ ..] = Interpolation::VERTICES.map(|vertex| b.varying(slot, vertex));
-        others.into_iter().zip(weights).fold(first, |sum, (other, weight)| {
-            let step = b.float(Op::FSub, FloatMode::NATIVE, [other, first]);
-            b.float(Op::Fma, FloatMode::NATIVE, [weight, step, sum])
-        })
+        let [first, steps @ ..] = self.planes.iter().find(|plane| plane.0 == slot).map_or_else(
+            || {
+                let [first, others @ ..] = Interpolation::VERTICES.map(|vertex| b.varying(slot, vertex));
+                let [second, third] = others.map(|other| b.float(Op::FSub, FloatMode::NATIVE, [other, first]));
+                [first, second, third]
+            },
+            |plane| plane.2,
+        );
+        steps
+            .into_iter()
+            .zip(weights)
+            .fold(first, |sum, (step, weight)| b.float(Op::Fma, FloatMode::NATIVE, [weight, step, sum]))
     }
 }

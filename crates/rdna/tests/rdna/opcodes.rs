@@ -5,7 +5,9 @@ use std::process::Command;
 
 use fastrand::Rng;
 use shaderlift_ir::Builder;
-use shaderlift_rdna::{Cause, Chip, CodeObject, Error, Lifter, Listing, Status};
+use shaderlift_rdna::{
+    Cause, Chip, Code, CodeObject, Error, Fill, Lifter, Listing, Register, Shader, ShaderStage, Status,
+};
 use shaderlift_testkit::tool_output;
 
 use crate::kernels::{assemble, guest};
@@ -160,10 +162,39 @@ impl Template {
     }
 
     fn translate(&mut self, words: &[u32], text: &str) -> Result<(), Cause> {
+        if text.starts_with("v_interp") || text.starts_with("exp ") {
+            return self.translate_in_stage(words, text);
+        }
         let padded = words.iter().chain(&[NOP; 5]).take(5).flat_map(|word| word.to_le_bytes());
         self.file.splice(self.slot..self.slot + 20, padded);
         let object = CodeObject::parse(&self.file).unwrap();
-        match self.lifter.lift(&object, &object.kernels()[0], &mut self.builder) {
+        let outcome = self.lifter.lift(&object, &object.kernels()[0], &mut self.builder);
+        self.judge(outcome, text)
+    }
+
+    fn translate_in_stage(&mut self, words: &[u32], text: &str) -> Result<(), Cause> {
+        const END: u32 = 0xbf81_0000;
+        let is_for_vertices = ["exp pos", "exp param", "exp prim"].iter().any(|start| text.starts_with(start));
+        let formats = if text.contains("compr") { 0x4444_4444 } else { 0x9999_9999 };
+        let object = CodeObject::parse(&self.file).unwrap();
+        let shader = Shader {
+            chip: object.chip(),
+            stage: if is_for_vertices { ShaderStage::Geometry } else { ShaderStage::Pixel },
+            wave_size: object.kernels()[0].wave_size(),
+            code: Code { address: 0, bytes: words.iter().chain(&[END]).flat_map(|word| word.to_le_bytes()).collect() },
+            next: None,
+            scratch_bytes: 0,
+            registers: [Register::SPI_SHADER_COL_FORMAT, Register::SPI_SHADER_Z_FORMAT]
+                .map(|register| (register, formats))
+                .into_iter()
+                .collect(),
+        };
+        let outcome = self.lifter.lift_shader(&shader, Fill::Whole, &mut self.builder);
+        self.judge(outcome, text)
+    }
+
+    fn judge(&self, outcome: Result<u32, Error>, text: &str) -> Result<(), Cause> {
+        match outcome {
             Ok(_) => shaderlift_ir::verify(&self.builder).map_err(|error| panic!("{text}: {error}\n{}", *self.builder)),
             Err(Error::Instruction { cause, .. }) => Err(cause),
             Err(other) => panic!("{text}: {other}"),
@@ -194,8 +225,9 @@ fn walk(chip: Chip, wave_size: u32) {
         match (statuses[mnemonic(text)], template.translate(&line.words, text)) {
             (Status::Translated, Ok(())) => {}
             (Status::Privileged, Err(Cause::Privileged)) => {}
-            (Status::Translated, Err(Cause::WrongStage)) if text.starts_with("v_interp") || text.starts_with("exp") => {
-            }
+            // Only a pixel's exports can be compressed, and it has 32 attributes.
+            (Status::Translated, Err(Cause::WrongStage)) if !is_plain && text.starts_with("exp p") => {}
+            (Status::Translated, Err(Cause::BadOperand)) if !is_plain && text.starts_with("v_interp") => {}
             (Status::Translated, Err(_)) if !is_plain && depends_on_operands(text) => {}
             (status, outcome) => failures.push(format!("`{text}` is {status:?}, but gave {outcome:?}")),
         }
