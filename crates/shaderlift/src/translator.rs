@@ -128,6 +128,20 @@ impl Translator {
         self.output.write(ir, "main", &plan.options.profile, layout)
     }
 
+    /// Writes one of the shaders that a tessellated draw needs beside the guest's.
+    #[cfg(all(feature = "rdna", feature = "spirv"))]
+    pub fn emit_companion(
+        &mut self,
+        companion: shaderlift_rdna::Companion,
+        options: &Options,
+        layout: impl FnMut(Resource) -> Location,
+    ) -> Result<Translation<'_>, Error> {
+        options.profile.validate()?;
+        self.passes.lowerer.build(|builder| companion.build(builder));
+        let ir = self.passes.finish(options, Phase::Lowered, 0)?;
+        self.output.write(ir, "main", &options.profile, layout)
+    }
+
     /// As [`emit`](Self::emit), but stops at the lowered IR.
     pub fn emit_ir(&mut self, plan: &Plan, key: Option<&Key>) -> Result<Ir<'_>, Error> {
         self.passes.emit(plan, key)

@@ -153,7 +153,19 @@ impl Checker<'_> {
         if draw.extent.contains(&0) || !draw.targets().all(covers) {
             return refuse(format!("the area {:?} of a draw is empty, or larger than a target", draw.extent));
         }
-        let Geometry::Vertices(vertices) = &draw.geometry else { return Ok(()) };
+        let vertices = match &draw.geometry {
+            Geometry::Vertices(vertices) => vertices,
+            Geometry::MeshIndirect(groups) => return self.span(groups, 4),
+            &Geometry::Mesh(groups) => {
+                // The least that any device takes.
+                groups.iter().try_for_each(|&count| within("maxMeshWorkGroupCount", count as usize, 65535))?;
+                return within(
+                    "maxMeshWorkGroupTotalCount",
+                    groups.map(|count| count as usize).iter().product(),
+                    1 << 22,
+                );
+            }
+        };
         draw.feedback
             .iter()
             .flat_map(|feedback| [&feedback.records, &feedback.counter])

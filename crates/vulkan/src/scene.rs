@@ -256,6 +256,8 @@ pub enum Geometry {
     Vertices(Vertices),
     /// So many groups of a mesh shader along each axis.
     Mesh([u32; 3]),
+    /// As `Mesh`, with the three numbers in memory.
+    MeshIndirect(Span),
 }
 
 impl Default for Geometry {

@@ -76,7 +76,7 @@ fn check_step(step: &Step, profile: &Profile) -> Result<(), Error> {
     let (first, allowed) = match step.draw().map(|draw| &draw.geometry) {
         None => (Stage::COMPUTE, Stage::COMPUTE),
         Some(Geometry::Vertices(_)) => (Stage::VERTEX, Stage::ALL_GRAPHICS),
-        Some(Geometry::Mesh(_)) => (Stage::MESH_EXT, Stage::MESH_EXT | Stage::FRAGMENT),
+        Some(Geometry::Mesh(_) | Geometry::MeshIndirect(_)) => (Stage::MESH_EXT, Stage::MESH_EXT | Stage::FRAGMENT),
     };
     let stages = step.stages();
     if !stages.contains(first) || !allowed.contains(stages) || stages.as_raw().count_ones() != step.shaders.len() as u32

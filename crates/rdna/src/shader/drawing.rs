@@ -79,6 +79,8 @@ impl Batch {
     pub const BYTES: usize = 32;
     /// Where in that buffer transform feedback must leave its count of bytes, for a mesh shader that takes patches.
     pub const COUNTER_OFFSET: usize = 16;
+    /// Where such a mesh shader then gets its three numbers of groups, for an indirect draw.
+    pub const GROUPS_OFFSET: usize = 20;
 
     /// The contents of its buffer.
     pub fn to_bytes(self) -> [u8; Self::BYTES] {
@@ -162,6 +164,8 @@ impl Patches {
 impl Mesh {
     /// A group is kept to this many lanes where one primitive allows it, which every host takes.
     const USUAL_LANES: u32 = 64;
+    /// The most groups along x. Further ones go in further rows.
+    pub(crate) const ROW: u32 = 1 << 12;
 
     fn of(registers: &Registers, patches: Option<Patches>, has_geometry: bool) -> Result<Self, ShaderError> {
         let mut topology = match patches {
@@ -195,9 +199,10 @@ impl Mesh {
         Ok(Self { per_group, ..one })
     }
 
-    /// The number of groups for so many primitives.
-    pub fn groups(self, primitives: u32) -> u64 {
-        u64::from(primitives.div_ceil(self.per_group)) * u64::from(self.groups_per_primitive)
+    /// The number of groups along each axis for so many primitives.
+    pub fn groups(self, primitives: u32) -> [u32; 3] {
+        let groups = primitives.div_ceil(self.per_group).saturating_mul(self.groups_per_primitive);
+        [groups.min(Self::ROW), groups.div_ceil(Self::ROW), 1]
     }
 
     /// The most vertices and primitives that a group makes of each primitive that it takes.

@@ -113,7 +113,7 @@ impl Objects<'_> {
         // A mesh pipeline ignores the state that is about vertices.
         let vertices = match &draw.geometry {
             Geometry::Vertices(vertices) => vertices,
-            Geometry::Mesh(_) => &Vertices::default(),
+            Geometry::Mesh(_) | Geometry::MeshIndirect(_) => &Vertices::default(),
         };
         let (buffers, attributes): (Vec<_>, Vec<_>) = (0..)
             .zip(&vertices.attributes)

@@ -62,6 +62,7 @@ impl Objects<'_> {
     ) -> Result<(vk::Buffer, vk::DeviceMemory), Error> {
         use vk::BufferUsageFlags as Usage;
         let mut usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER;
+        usage |= Usage::INDIRECT_BUFFER;
         usage |= Usage::STORAGE_TEXEL_BUFFER | Usage::UNIFORM_TEXEL_BUFFER | Usage::INDEX_BUFFER | Usage::VERTEX_BUFFER;
         let mut flags = vk::MemoryAllocateFlags::empty();
         if layout.uses_addresses {
@@ -193,15 +194,17 @@ impl<'a> Recorder<'a> {
             .depth_attachment(&depth)
             .stencil_attachment(&stencil);
         unsafe { self.device.cmd_begin_rendering(self.commands, &info) };
+        let meshes = || ext::mesh_shader::Device::new(&self.objects.logical.instance, self.device);
         match draw.geometry {
             Geometry::Vertices(ref vertices) => match &draw.feedback {
                 Some(feedback) => self.record_vertices(vertices, feedback),
                 None => self.draw_vertices(vertices),
             },
-            Geometry::Mesh([x, y, z]) => {
-                let extension = ext::mesh_shader::Device::new(&self.objects.logical.instance, self.device);
-                unsafe { extension.cmd_draw_mesh_tasks(self.commands, x, y, z) }
-            }
+            Geometry::Mesh([x, y, z]) => unsafe { meshes().cmd_draw_mesh_tasks(self.commands, x, y, z) },
+            Geometry::MeshIndirect(ref groups) => unsafe {
+                let offset = self.resources.layout.of(groups).start as u64;
+                meshes().cmd_draw_mesh_tasks_indirect(self.commands, self.resources.buffer, offset, 1, 0);
+            },
         }
         unsafe { self.device.cmd_end_rendering(self.commands) };
         Ok(())

@@ -1,17 +1,18 @@
 //! Runs a capture as an emulator would: it analyses, resolves and emits each shader, and binds what they ask for.
 
+mod draw;
 mod images;
 mod memory;
 
 use ash::vk;
-use shaderlift::rdna::{Register, ShaderStage};
+use shaderlift::rdna::{Companion, ShaderStage};
 use shaderlift::{
     Capture, CapturedShader, Declared, Location, MissReport, Options, Regions, Resolved, Resource, Translator,
 };
 use shaderlift_ir::Stage;
 use shaderlift_target::Faults;
 
-use crate::scene::{self, Binding, Descriptor, Geometry, Image, Scene, Step, Work};
+use crate::scene::{self, Binding, Descriptor, Image, Scene, Span, Step, Work};
 use crate::{Device, Error};
 
 /// Which of a shader's modules to run.
@@ -52,13 +53,29 @@ pub struct Replay {
     pub faults: Faults,
 }
 
-/// A capture as work for a device. Shader *n* has descriptor set *n*.
+/// A capture as work for a device. Shader *n* of a step has descriptor set *n*.
 pub struct Staged<'a> {
     /// The work.
     pub scene: Scene,
     capture: &'a Capture,
     images: images::Images,
     misses: Vec<MissReport>,
+    /// The buffers that a mesh or tessellation stage takes, by their numbers.
+    tables: Vec<(u32, Span)>,
+}
+
+/// A shader of a step.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Guest(&'a CapturedShader),
+    Companion(Companion),
+}
+
+/// How shaders are translated.
+struct Tools<'a> {
+    translator: &'a mut Translator,
+    options: &'a Options,
+    form: Form,
 }
 
 impl Device {
@@ -79,42 +96,45 @@ impl<'a> Staged<'a> {
         let work = capture.work.as_ref().ok_or_else(|| refusal("the capture has no dispatch or draw"))?;
         let is_compute = |captured: &CapturedShader| captured.shader.stage == ShaderStage::Compute;
         let scene = Scene { buffers: memory::buffers(&capture.memory), ..Scene::default() };
-        let mut staged = Self { scene, capture, images: Default::default(), misses: Vec::new() };
-        let work = match (work, &capture.shaders[..]) {
-            (&shaderlift::Work::Dispatch { groups }, [only]) if is_compute(only) => Work::Dispatch(groups),
-            (shaderlift::Work::Draw(draw), all @ [first, ..]) if !all.iter().any(is_compute) => {
-                Work::Draw(Box::new(staged.draw(draw, first)?))
+        let mut staged = Self { scene, capture, images: Default::default(), misses: Vec::new(), tables: Vec::new() };
+        let tools = &mut Tools { translator, options, form };
+        match (work, &capture.shaders[..]) {
+            (&shaderlift::Work::Dispatch { groups }, [only]) if is_compute(only) => {
+                staged.add_step(&[Source::Guest(only)], Work::Dispatch(groups), tools)?;
             }
+            (shaderlift::Work::Draw(draw), all) if !all.iter().any(is_compute) => staged.add_draw(draw, all, tools)?,
             _ => return Err(refusal("a dispatch takes one compute shader, and a draw takes graphics shaders")),
-        };
-        let mut step = Step { shaders: Vec::new(), bindings: Vec::new(), push_constants: Vec::new(), work };
-        for (set, captured) in (0..).zip(&capture.shaders) {
-            staged.add_shader(&mut step, set, captured, translator, options, form)?;
         }
-        staged.scene.steps.push(step);
         staged.images.bind_heap(&mut staged.scene);
         Ok(staged)
     }
 
-    fn add_shader(
-        &mut self,
-        step: &mut Step,
-        set: u32,
-        captured: &CapturedShader,
-        translator: &mut Translator,
-        options: &Options,
-        form: Form,
-    ) -> Result<(), ReplayError> {
-        let (plan, mut resolved) = (translator.analyse(&captured.shader, options)?, Resolved::default());
-        plan.resolve(&captured.user_data, &mut &self.capture.memory, &mut resolved);
-        self.misses.extend(resolved.misses.iter().map(|&miss| plan.explain(&resolved, miss)));
-        let key = (form == Form::Specialised).then_some(&resolved.key);
-        let translation = translator.emit(&plan, key, Location::in_set(set))?;
-        if form == Form::Generic {
-            for binding in resolved.bindings.iter().filter(|binding| !binding.kind.is_memory()) {
-                self.images.add_to_heap(&mut self.scene, &self.capture.memory, binding)?;
-            }
+    fn add_step(&mut self, sources: &[Source], work: Work, tools: &mut Tools) -> Result<(), ReplayError> {
+        let mut step = Step { shaders: Vec::new(), bindings: Vec::new(), push_constants: Vec::new(), work };
+        for (set, &source) in (0..).zip(sources) {
+            self.add_shader(&mut step, set, source, tools)?;
         }
+        self.scene.steps.push(step);
+        Ok(())
+    }
+
+    fn add_shader(&mut self, step: &mut Step, set: u32, source: Source, tools: &mut Tools) -> Result<(), ReplayError> {
+        let (translator, mut resolved) = (&mut *tools.translator, Resolved::default());
+        let translation = match source {
+            Source::Guest(captured) => {
+                let plan = translator.analyse(&captured.shader, tools.options)?;
+                plan.resolve(&captured.user_data, &mut &self.capture.memory, &mut resolved);
+                self.misses.extend(resolved.misses.iter().map(|&miss| plan.explain(&resolved, miss)));
+                let key = (tools.form == Form::Specialised).then_some(&resolved.key);
+                for binding in resolved.bindings.iter().filter(|binding| key.is_none() && !binding.kind.is_memory()) {
+                    self.images.add_to_heap(&mut self.scene, &self.capture.memory, binding)?;
+                }
+                translator.emit(&plan, key, Location::in_set(set))?
+            }
+            Source::Companion(companion) => {
+                translator.emit_companion(companion, tools.options, Location::in_set(set))?
+            }
+        };
         for declared in translation.bindings {
             step.bindings.push(self.bind(declared, &resolved)?);
         }
@@ -154,6 +174,9 @@ impl<'a> Staged<'a> {
                 Descriptor::Buffer(self.scene.add_buffer(vec![0; shaderlift::rdna::GDS_BUFFER_BYTES as usize]))
             }
             other => {
+                if let Some((_, table)) = self.tables.iter().find(|&&(number, _)| number == other.number()) {
+                    return Ok(Binding::storage(set, binding, Descriptor::Buffer(table.clone())));
+                }
                 // The heap is filled when all shaders have added to it.
                 let kind = images::heap_type(other.number());
                 let kind = kind.ok_or_else(|| refusal(format!("nothing can be bound for {other:?}")))?;
@@ -161,40 +184,6 @@ impl<'a> Staged<'a> {
             }
         };
         Ok(Binding::storage(set, binding, descriptor))
-    }
-
-    fn draw(&mut self, draw: &shaderlift::Draw, first: &CapturedShader) -> Result<scene::Draw, ReplayError> {
-        let indices = draw.indices.map(|shaderlift::Indices { address, bytes }| {
-            let kind = match bytes {
-                2 => vk::IndexType::UINT16,
-                4 => vk::IndexType::UINT32,
-                _ => return Err(refusal(format!("an index has 2 or 4 bytes, not {bytes}"))),
-            };
-            let span = memory::span(&self.scene, address, u64::from(bytes) * u64::from(draw.vertices))?;
-            Ok(scene::Indices { span, kind, base_vertex: 0, restart: false })
-        });
-        let vertices = scene::Vertices {
-            topology: topology(first.shader.registers.get(Register::VGT_PRIMITIVE_TYPE))?,
-            range: 0..draw.vertices,
-            instances: 0..draw.instances,
-            indices: indices.transpose()?,
-            ..Default::default()
-        };
-        let mut target = |image| self.scene.add_image(image, vk::ImageViewType::TYPE_2D);
-        let colour = |&format: &u32| Image::flat(vk::Format::from_raw(format as i32), draw.size);
-        let colors = draw.colour_formats.iter().map(|format| Some(target(colour(format)))).collect();
-        let depth = draw.depth.then(|| {
-            let mut image = Image::flat(vk::Format::D32_SFLOAT, draw.size);
-            image.texels = 1f32.to_le_bytes().repeat(image.level_offset(1) / 4);
-            scene::Depth { view: target(image), compare: vk::CompareOp::LESS_OR_EQUAL }
-        });
-        Ok(scene::Draw {
-            geometry: Geometry::Vertices(vertices),
-            colors,
-            depth,
-            extent: draw.size,
-            ..Default::default()
-        })
     }
 
     /// Runs the scene. While shaders miss images or samplers in the heap, it adds them and starts again.
@@ -213,7 +202,7 @@ impl<'a> Staged<'a> {
     }
 
     fn finish(self, faults: Faults) -> Replay {
-        let Self { scene, capture, images, misses } = self;
+        let Self { scene, capture, images, misses, .. } = self;
         let mut memory = memory::read_back(&scene, &capture.memory);
         images.write_back(&scene, &mut memory);
         let draw = scene.steps.iter().rev().find_map(Step::draw);
@@ -237,22 +226,4 @@ fn stage_flags(stage: Stage) -> vk::ShaderStageFlags {
         Stage::Mesh => vk::ShaderStageFlags::MESH_EXT,
         Stage::Pixel => vk::ShaderStageFlags::FRAGMENT,
     }
-}
-
-fn topology(primitive_type: u32) -> Result<vk::PrimitiveTopology, ReplayError> {
-    use vk::PrimitiveTopology as Topology;
-    Ok(match primitive_type & 0x3f {
-        1 => Topology::POINT_LIST,
-        2 => Topology::LINE_LIST,
-        3 => Topology::LINE_STRIP,
-        0 | 4 => Topology::TRIANGLE_LIST,
-        5 => Topology::TRIANGLE_FAN,
-        6 => Topology::TRIANGLE_STRIP,
-        9 => Topology::PATCH_LIST,
-        10 => Topology::LINE_LIST_WITH_ADJACENCY,
-        11 => Topology::LINE_STRIP_WITH_ADJACENCY,
-        12 => Topology::TRIANGLE_LIST_WITH_ADJACENCY,
-        13 => Topology::TRIANGLE_STRIP_WITH_ADJACENCY,
-        other => return Err(refusal(format!("Vulkan has no topology for VGT_PRIMITIVE_TYPE {other}"))),
-    })
 }

@@ -32,6 +32,13 @@ pub fn divide(b: &mut Builder, dividend: Value, divisor: u32) -> [Value; 2] {
     [Op::UDiv, Op::URem].map(|op| b.binary_with(op, dividend, divisor.into()))
 }
 
+/// The number of primitives that transform feedback has counted in a batch's buffer.
+pub fn recorded_primitives(b: &mut Builder, batch: MemoryId, corners: u32) -> Value {
+    let offset = b.word(Batch::COUNTER_OFFSET as u32);
+    let bytes = read(b, batch, Type::I32, offset);
+    divide(b, bytes, corners * Patches::RECORD_BYTES)[0]
+}
+
 impl BatchWords {
     pub fn read(b: &mut Builder) -> Self {
         let batch = table(b, BATCH_BINDING, Batch::BYTES as u32);
@@ -42,10 +49,7 @@ impl BatchWords {
 
     /// The primitives that transform feedback has recorded for the batch.
     pub fn recorded(self, b: &mut Builder, corners: u32) -> Self {
-        let offset = b.word(Batch::COUNTER_OFFSET as u32);
-        let bytes = read(b, self.table, Type::I32, offset);
-        let [end, _] = divide(b, bytes, corners * Patches::RECORD_BYTES);
-        Self { first: Value::ZERO, end, ..self }
+        Self { first: Value::ZERO, end: recorded_primitives(b, self.table, corners), ..self }
     }
 
     /// For the patch with a number in the batch: its number in its group, its id, and its group's off-chip offset.

@@ -1,13 +1,13 @@
 //! The small shaders that a host's pipeline needs round its tessellator, where the guest has fixed functions.
 
 use shaderlift_ir::{
-    Builder, Domain, FixedFunctions, FloatMode, FunctionId, Input, Module, Op, OutputKind, Primitive, Stage, Type,
-    Value,
+    Access, Base, Buffer, Builder, Domain, FixedFunctions, FloatMode, FunctionId, Input, Memory, Op, OutputKind,
+    Primitive, Stage, Type, Value,
 };
-use shaderlift_target::host::FACTORS_BINDING;
+use shaderlift_target::host::{BATCH_BINDING, FACTORS_BINDING};
 
-use super::assembly::{divide, read, table};
-use crate::Patches;
+use super::assembly::{divide, read, recorded_primitives, table};
+use crate::{Batch, Mesh, Patches};
 
 /// A shader that shaderlift makes for a tessellated draw. The draw has one vertex for each patch of a batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,28 +15,49 @@ pub enum Companion {
     /// A vertex shader that does nothing.
     Vertex,
     /// A control shader that hands on the levels that the hull shader has left at `FACTORS_BINDING`.
-    Control,
+    Control(Patches),
     /// An evaluation shader that records the tessellator's primitives by transform feedback, for a mesh shader.
-    Recorder,
+    Recorder(Patches),
+    /// A compute shader, for one group, that puts the groups for those primitives at [`Batch::GROUPS_OFFSET`].
+    Counter(Mesh),
 }
 
-impl Patches {
-    /// The IR of a companion, to be translated like any other entry point.
-    pub fn companion(self, companion: Companion) -> Module {
-        let (mut b, mut module) = (Builder::default(), Module::default());
+impl Companion {
+    /// Builds its module in `b`.
+    pub fn build(self, b: &mut Builder) {
         b.start();
         b.begin_function(FunctionId::ENTRY, Type::VOID);
-        match companion {
-            Companion::Vertex => b.header_mut().stage = Stage::Vertex,
-            Companion::Control => self.hand_on_levels(&mut b),
-            Companion::Recorder => self.record(&mut b),
+        match self {
+            Self::Vertex => b.header_mut().stage = Stage::Vertex,
+            Self::Control(patches) => patches.hand_on_levels(b),
+            Self::Recorder(patches) => patches.record(b),
+            Self::Counter(mesh) => mesh.count_groups(b),
         }
         b.return_value(Value::NONE);
         b.end();
-        b.finish_into(&mut module);
-        module
     }
+}
 
+impl Mesh {
+    fn count_groups(self, b: &mut Builder) {
+        let buffer =
+            Buffer { binding: BATCH_BINDING, base: Base::None, least_bytes: Batch::BYTES as u32, read_only: false };
+        let batch = b.header_mut().add_memory(Memory::Buffer(buffer));
+        let divide_up = |b: &mut Builder, dividend, divisor: u32| {
+            let padded = b.iadd_with(dividend, u64::from(divisor) - 1);
+            divide(b, padded, divisor)[0]
+        };
+        let primitives = recorded_primitives(b, batch, self.topology.corners);
+        let runs = divide_up(b, primitives, self.per_group);
+        let groups = b.imul_with(runs, self.groups_per_primitive.into());
+        let axes = [b.binary_with(Op::UMin, groups, Self::ROW.into()), divide_up(b, groups, Self::ROW), b.word(1)];
+        let (offset, axes) = (b.word(Batch::GROUPS_OFFSET as u32), b.vector(&axes));
+        let place = b.place(batch, offset, Value::TRUE);
+        b.store(Access::PLAIN, place, axes);
+    }
+}
+
+impl Patches {
     fn hand_on_levels(self, b: &mut Builder) {
         use OutputKind::{InnerLevel as Inner, OuterLevel as Outer};
         let levels: &[(OutputKind, u32)] = match self.fixed_functions().domain {

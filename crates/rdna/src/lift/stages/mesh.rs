@@ -31,7 +31,10 @@ impl Wave<'_> {
         self.declare_deferred(graph);
 
         let (b, corners) = (&mut *self.b, mesh.topology.corners);
-        let (batch, group, lane) = (BatchWords::read(b), b.input(Input::GroupX), b.input(Input::LocalIndex));
+        let (batch, [column, row, lane]) =
+            (BatchWords::read(b), [Input::GroupX, Input::GroupY, Input::LocalIndex].map(|input| b.input(input)));
+        let row_start = b.imul_with(row, Mesh::ROW.into());
+        let group = b.iadd(row_start, column);
         let [group, first_invocation] = divide(b, group, mesh.groups_per_primitive);
         let source = if mesh.patches.is_some() { batch.recorded(b, corners) } else { batch };
         let [first, count] = source.share_of(b, group, mesh.per_group);

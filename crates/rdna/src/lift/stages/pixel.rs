@@ -93,7 +93,11 @@ impl Wave<'_> {
                 let [i, j] = weights.map(|weight| self.float(Op::FMul, FloatMode::NATIVE, [weight, inverse_w]));
                 return self.set_vectors(first, [i, j, inverse_w]);
             }
-            SystemInput::LineStipple => self.refuse(Cause::State("hosts have no coordinate for line stipple")),
+            SystemInput::LineStipple if bit(self.state(Register::PA_SC_MODE_CNTL_0), 2) => {
+                self.refuse(Cause::State("hosts have no coordinate for line stipple"))
+            }
+            // Compilers ask for it because the hardware needs one of the inputs up to here.
+            SystemInput::LineStipple => Value::ZERO,
             SystemInput::Position(Input::PixelInverseW) => {
                 let inverse = self.input(Input::PixelInverseW);
                 self.float(Op::FReciprocal, FloatMode::NATIVE, [inverse])
