@@ -177,7 +177,11 @@ impl Wave<'_> {
         let indices = &indices[..mesh.output.vertices() as usize];
         let vector = self.vector(indices);
         self.b.export(OutputKind::Indices.at(0), lane, guard, vector);
-        self.b.export(OutputKind::Culled.at(0), lane, guard, is_null);
+        // Lavapipe cannot compile a store of any `bool` but a constant.
+        for (truth, condition) in [(Value::FALSE, self.not(is_null)), (Value::TRUE, is_null)] {
+            let guard = self.and(guard, condition);
+            self.b.export(OutputKind::Culled.at(0), lane, guard, truth);
+        }
 
         let Some(slice) = slice else { return };
         let last_provokes = bit(self.state(Register::PA_SU_SC_MODE_CNTL), 19);
