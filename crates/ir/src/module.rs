@@ -87,6 +87,8 @@ pub struct Header {
     pub group_size: [Extent; 3],
     /// The controls for `f16`, `f32` and `f64`.
     pub float_controls: [FloatControls; 3],
+    /// The first byte and the end of a part of the first shared memory that the module is expected not to write.
+    pub spare_shared: [u32; 2],
     /// Everything that pointers can name.
     pub memories: Vec<Memory>,
 }
@@ -103,6 +105,7 @@ impl Default for Header {
             images_in_range: false,
             group_size: [Extent::Fixed(1); 3],
             float_controls: Default::default(),
+            spare_shared: [0; 2],
             memories: Vec::new(),
         }
     }

@@ -92,6 +92,9 @@ impl fmt::Display for Header {
         if self.robust_buffers {
             writeln!(f, "robust_buffers")?;
         }
+        if self.spare_shared != [0; 2] {
+            writeln!(f, "spare_shared {}, {}", self.spare_shared[0], self.spare_shared[1])?;
+        }
         if self.lockstep_waves {
             writeln!(f, "lockstep_waves")?;
         }
@@ -132,6 +135,7 @@ pub(super) fn declaration(header: &mut Header, words: &mut Words, memory_names: 
         "mesh_limits" => header.fixed.mesh_limits = [words.number()?, words.number()?],
         "domain" => header.fixed.domain = words.one_of("a domain", Domain::ALL, Domain::name)?,
         "spacing" => header.fixed.spacing = words.one_of("a spacing", Spacing::ALL, Spacing::name)?,
+        "spare_shared" => header.spare_shared = [words.number()?, words.number()?],
         "clockwise" => header.fixed.clockwise = true,
         "feedback" => header.fixed.feedback = true,
         "wave_size" => header.wave_size = words.number()?,

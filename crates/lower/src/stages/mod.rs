@@ -1,7 +1,9 @@
-//! Fits varyings and colours to the host.
+//! Fits varyings, colours and a mesh shader's shared memory to the host.
 
 mod colors;
+mod gap;
 mod plane;
+mod roles;
 mod twins;
 mod varyings;
 
@@ -10,6 +12,8 @@ use shaderlift_target::{Feature, Profile};
 
 use crate::workspace::Workspace;
 use crate::{Error, Options};
+use gap::Gap;
+use roles::Weights;
 use varyings::Varyings;
 
 /// How a varying stays exact where all three vertices have the same value, as it does in the guest.
@@ -33,6 +37,12 @@ impl Stages {
             true => Constants::ByVertex,
             false => Constants::ByTwin,
         };
+        if workspace.module.header.stage == Stage::Mesh
+            && let Some(gap) = Gap::find(&workspace.module, profile)
+        {
+            workspace.rewrite(|source, _, b| gap.close(source, b), |_, _| ());
+            workspace.advance();
+        }
         let header = &workspace.module.header;
         let is_varying =
             |memory: &Memory| matches!(memory, Memory::Output(output) if output.kind == OutputKind::Varying);
@@ -76,9 +86,9 @@ impl Lowering for Pixels<'_> {
                 self.varyings.varying(b, inst.immediate(), inst.interpolation())
             }
             Op::Weight => self.varyings.weight(b, inst),
-            Op::Interpolate => match varyings::own_interpolation(self.source, &self.source.inst(value)) {
-                Some(interpolation) => self.varyings.varying(b, inst.immediate(), interpolation),
-                None => self.varyings.interpolate(b, [inst.arg(0), inst.arg(1)], inst.immediate()),
+            Op::Interpolate => match self.varyings.weights(self.source, &self.source.inst(value)) {
+                Some(Weights::Own(own)) => self.varyings.varying(b, inst.immediate(), own),
+                _ => self.varyings.interpolate(b, [inst.arg(0), inst.arg(1)], inst.immediate()),
             },
             Op::Store => {
                 let color = colors::cheaper(b, &inst, self.options).unwrap_or(inst.arg(1));

@@ -3,12 +3,12 @@
 use shaderlift_ir::{Builder, FloatMode, Inst, Interpolation, Interpolations, LOCATIONS, Liveness, Module, Op, Value};
 use shaderlift_target::{Feature, Profile};
 
-use super::plane::{self, Roles};
-use super::{Constants, twins};
+use super::roles::{Roles, Weights};
+use super::{Constants, plane, twins};
 use crate::Error;
 
 /// The interpolation of an `interpolate` whose weights are the pipeline's own, in every lane that is a pixel.
-pub fn own_interpolation(module: &Module, interpolate: &Inst) -> Option<Interpolation> {
+fn own_interpolation(module: &Module, interpolate: &Inst) -> Option<Interpolation> {
     let uncast =
         |value| Some(module.inst(value)).filter(|cast| cast.op == Op::Bitcast).map_or(value, |cast| cast.arg(0));
     let in_pixels = |weight: Value| {
@@ -29,6 +29,8 @@ pub struct Varyings {
     /// The value of each of those.
     snapped: [Option<Value>; LOCATIONS as usize],
     has_interpolate: bool,
+    /// The host has no weights, and `roles` says what the module does with them.
+    lacks_weights: bool,
     roles: Roles,
     /// On a host without weights, the slots that are interpolated at other points, and their slopes.
     planes: Vec<(u32, Interpolation, [Value; 3])>,
@@ -56,20 +58,31 @@ impl Varyings {
         };
         self.uses.fill(Interpolations::default());
         self.planes.clear();
-        (self.by_vertex, self.twinned, self.has_interpolate) = (0, 0, false);
+        (self.by_vertex, self.twinned, self.has_interpolate, self.lacks_weights) = (0, 0, false, false);
         for (position, inst) in module.insts().iter().enumerate() {
             let value = Value::at(position);
-            if !matches!(inst.op, Op::Varying | Op::Interpolate) || !live.is_live(value) {
+            if !matches!(inst.op, Op::Varying | Op::Weight | Op::Interpolate) || !live.is_live(value) {
                 continue;
             }
+            let misuse = |at| lacking(at, "this use of a pixel's weights");
+            if inst.op != Op::Varying && !has_weights && !std::mem::replace(&mut self.lacks_weights, true) {
+                self.roles.find(module, live).map_err(misuse)?;
+            }
             self.has_interpolate |= inst.op == Op::Interpolate;
-            let own = if inst.op == Op::Varying { Some(inst.interpolation()) } else { own_interpolation(module, inst) };
-            let interpolation = match own {
-                Some(own) => own,
-                None if has_weights => Interpolation::Vertex0,
-                None => {
-                    self.add_plane(module, live, value).map_err(|at| lacking(at, "this use of a pixel's weights"))?
-                }
+            let interpolation = match inst.op {
+                Op::Weight => continue,
+                Op::Varying => inst.interpolation(),
+                _ => match self.weights(module, inst) {
+                    Some(Weights::Own(own)) => own,
+                    Some(Weights::Moved(interpolation)) => {
+                        if !self.planes.iter().any(|plane| plane.0 == inst.immediate()) {
+                            self.planes.push((inst.immediate(), interpolation, [Value::NONE; 3]));
+                        }
+                        interpolation
+                    }
+                    None if has_weights => Interpolation::Vertex0,
+                    None => return Err(misuse(value)),
+                },
             };
             let used = &mut self.uses[location_of(inst) as usize];
             used.insert(interpolation);
@@ -92,20 +105,17 @@ impl Varyings {
         Ok(())
     }
 
-    fn add_plane(&mut self, module: &Module, live: &Liveness, at: Value) -> Result<Interpolation, Value> {
-        if self.planes.is_empty() {
-            self.roles.find(module, live)?;
+    /// What is known of the weights of an `interpolate`.
+    pub fn weights(&self, module: &Module, interpolate: &Inst) -> Option<Weights> {
+        if self.lacks_weights {
+            self.roles.weights(interpolate)
+        } else {
+            own_interpolation(module, interpolate).map(Weights::Own)
         }
-        let inst = module.inst(at);
-        let interpolation = self.roles.interpolation(&inst).ok_or(at)?;
-        if !self.planes.iter().any(|plane| plane.0 == inst.immediate()) {
-            self.planes.push((inst.immediate(), interpolation, [Value::NONE; 3]));
-        }
-        Ok(interpolation)
     }
 
     pub fn are_all_native(&self) -> bool {
-        self.by_vertex | self.twinned == 0 && !self.has_interpolate
+        self.by_vertex | self.twinned == 0 && !self.has_interpolate && !self.lacks_weights
     }
 
     /// Builds what is computed once, or while all of the quad is there.
@@ -129,8 +139,11 @@ impl Varyings {
     }
 
     pub fn weight(&self, b: &mut Builder, weight: Inst) -> Value {
-        let stand_ins = self.coordinates.iter().find(|pair| pair.0 == weight.interpolation());
-        stand_ins.map_or_else(|| b.emit(weight), |(_, pair)| pair[usize::from(weight.immediate() == 2)])
+        match self.coordinates.iter().find(|pair| pair.0 == weight.interpolation()) {
+            Some((_, stand_ins)) => stand_ins[usize::from(weight.immediate() == 2)],
+            None if self.lacks_weights => b.constant(weight.ty, f32::NAN.to_bits().into()),
+            None => b.emit(weight),
+        }
     }
 
     pub fn varying(&self, b: &mut Builder, slot: u32, interpolation: Interpolation) -> Value {

@@ -57,6 +57,9 @@ pub struct Mesh {
     pub(crate) geometry: Option<[u32; 2]>,
     #[serde(skip)]
     pub(crate) output: Primitive,
+    /// A part of the local data share that only larger groups than these would use.
+    #[serde(skip)]
+    pub(crate) spare_shared: [u32; 2],
 }
 
 /// The part of a draw that one launch of groups covers. The host puts it in the buffer at `BATCH_BINDING`.
@@ -164,10 +167,13 @@ impl Patches {
 impl Mesh {
     /// A group is kept to this many lanes where one primitive allows it, which every host takes.
     const USUAL_LANES: u32 = 64;
+    /// With more shared memory than this, a group takes half of what it could, so that some goes unused.
+    const USUAL_SHARED_BYTES: u32 = 27 << 10;
     /// The most groups along x. Further ones go in further rows.
     pub(crate) const ROW: u32 = 1 << 12;
 
-    fn of(registers: &Registers, patches: Option<Patches>, has_geometry: bool) -> Result<Self, ShaderError> {
+    fn of(shader: &Shader, patches: Option<Patches>, has_geometry: bool) -> Result<Self, ShaderError> {
+        let (registers, shared_bytes) = (&shader.registers, shader.shared_bytes());
         let mut topology = match patches {
             Some(patches) => Topology::list(patches.fixed_functions().primitive.vertices()),
             None => Topology::of(registers)?,
@@ -188,15 +194,30 @@ impl Mesh {
             Primitive::ALL[topology.corners as usize - 1]
         };
 
-        let one = Self { patches, per_group: 1, groups_per_primitive, topology, geometry, output };
+        let one =
+            Self { patches, per_group: 1, groups_per_primitive, topology, geometry, output, spare_shared: [0; 2] };
         if one.lanes() > MAX_LANES {
             return Err(ShaderError::Register(Register::VGT_GS_MAX_VERT_OUT, "gives a group more than 256 vertices"));
         }
         // The shader has laid out its local data share for groups no larger than these.
         let limits = registers.get(Register::VGT_GS_ONCHIP_CNTL);
-        let fitting = (field(limits, 0, 11) / topology.corners).min(field(limits, 11, 11));
+        let (most_vertices, most_primitives) = (field(limits, 0, 11), field(limits, 11, 11).max(1));
+        let fitting = (most_vertices / topology.corners).min(most_primitives);
+        let fitting = if shared_bytes > Self::USUAL_SHARED_BYTES { fitting / 2 } else { fitting };
         let per_group = if groups_per_primitive > 1 { 1 } else { fitting.min(Self::USUAL_LANES / one.lanes()).max(1) };
-        Ok(Self { per_group, ..one })
+
+        // The hardware puts the input vertices first. Compilers follow them by the output vertices and a few counts.
+        const COUNTS_BYTES: u32 = 1024;
+        let vertex_bytes =
+            if has_geometry { 4 * field(registers.get(Register::VGT_ESGS_RING_ITEMSIZE), 0, 15) } else { 0 };
+        let input_bytes = (most_vertices.min(most_primitives * topology.corners) * vertex_bytes).min(shared_bytes);
+        let outputs_used = (shared_bytes - input_bytes) * per_group / most_primitives;
+        let spare = [
+            [per_group * topology.corners * vertex_bytes, input_bytes],
+            [input_bytes + topology.corners * vertex_bytes + outputs_used, shared_bytes.saturating_sub(COUNTS_BYTES)],
+        ];
+        let spare_shared = spare.into_iter().max_by_key(|&[start, end]| end.saturating_sub(start)).unwrap_or_default();
+        Ok(Self { per_group, spare_shared, ..one })
     }
 
     /// The number of groups along each axis for so many primitives.
@@ -240,7 +261,7 @@ impl Shader {
                 // Without a local data share, no vertex can learn of another.
                 let (has_geometry, passes_through) = (bit(stages(), 5), bit(stages(), 25));
                 if has_geometry || (self.shared_bytes() > 0 && !passes_through) {
-                    Drawing::Mesh(Mesh::of(registers, patches, has_geometry)?)
+                    Drawing::Mesh(Mesh::of(self, patches, has_geometry)?)
                 } else {
                     patches.map_or(Drawing::Direct, Drawing::Evaluation)
                 }

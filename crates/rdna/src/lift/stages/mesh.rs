@@ -25,6 +25,7 @@ impl Wave<'_> {
     pub fn start_mesh(&mut self, mesh: Mesh, graph: &Graph) {
         let header = self.b.header_mut();
         header.stage = Stage::Mesh;
+        header.spare_shared = mesh.spare_shared;
         header.fixed.primitive = mesh.output;
         header.fixed.mesh_limits = mesh.amplification().map(|each| each * mesh.per_group);
         let waves = self.set_group_lanes(mesh.lanes());
