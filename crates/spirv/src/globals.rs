@@ -5,7 +5,7 @@ use shaderlift_ir::{ImageShape, Module, Output, Scalar, Texel, Type, Value};
 use crate::Id;
 use crate::grammar::{BuiltIn, Decoration, Opcode, StorageClass};
 use crate::needs::Usage;
-use crate::section::Section;
+use crate::section::{MAX_WORDS, Section};
 
 /// The number of types with at most four components.
 const PLAIN_TYPES: usize = Type::vector(Scalar::Void, 5).index();
@@ -54,6 +54,8 @@ pub struct Globals {
     pub inputs: Vec<Id>,
     /// The other variables.
     pub variables: Vec<Id>,
+    /// The results that a driver must not fuse or reorder.
+    pub strict: Vec<Id>,
     /// Why the current instruction cannot be written.
     pub refusal: Option<&'static str>,
     /// Each bound variable, with its binding in the IR.
@@ -75,6 +77,7 @@ impl Default for Globals {
             declarations: Section::default(),
             inputs: Vec::new(),
             variables: Vec::new(),
+            strict: Vec::new(),
             refusal: None,
             bound: Vec::new(),
             last_id: 0,
@@ -94,6 +97,7 @@ impl Globals {
         self.declarations.clear();
         self.inputs.clear();
         self.variables.clear();
+        self.strict.clear();
         self.refusal = None;
         self.bound.clear();
         self.last_id = 0;
@@ -138,6 +142,21 @@ impl Globals {
             let [set, binding] = place(binding);
             self.decorate(variable, Decoration::DescriptorSet, [set]);
             self.decorate(variable, Decoration::Binding, [binding]);
+        }
+    }
+
+    /// Marks the strict results. They are much of a shader, and in a group each takes one word instead of three.
+    pub fn forbid_contraction(&mut self) {
+        if self.strict.is_empty() {
+            return;
+        }
+        let group = self.new_id();
+        self.decorate(group, Decoration::NoContraction, []);
+        self.annotations.write(Opcode::DecorationGroup, [group]);
+        for results in self.strict.chunks(MAX_WORDS - 2) {
+            let start = self.annotations.begin(Opcode::GroupDecorate, [group]);
+            self.annotations.extend_from_slice(results);
+            self.annotations.end(start);
         }
     }
 

@@ -21,6 +21,8 @@ pub enum Opcode {
     ExecutionMode = 16,
     ExecutionModeId = 331,
     Decorate = 71,
+    DecorationGroup = 73,
+    GroupDecorate = 74,
     MemberDecorate = 72,
     TypeVoid = 19,
     TypeBool = 20,

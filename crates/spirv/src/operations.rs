@@ -282,7 +282,7 @@ impl Emitter<'_> {
             _ => return self.float_function(inst),
         };
         if !self.strict_by_default && !inst.float_mode().contains(FloatMode::RELAXED) {
-            self.globals.decorate(arithmetic, Decoration::NoContraction, []);
+            self.globals.strict.push(arithmetic);
         }
         arithmetic
     }

@@ -22,6 +22,7 @@ impl Emitter<'_> {
         let header = &self.module.header;
         let shared_words = self.finish_memories();
         self.globals.place_bindings(place);
+        self.globals.forbid_contraction();
         let entry = self.function_id(FunctionId::ENTRY);
         // The modes add to what is needed, so they are written first, behind the code, and put in place below.
         let code_words = self.code.len();

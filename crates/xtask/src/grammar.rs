@@ -26,7 +26,8 @@ const CAPABILITIES: &str = "Shader Geometry Tessellation TessellationPointSize M
     RuntimeDescriptorArray SampledImageArrayNonUniformIndexing StorageImageArrayNonUniformIndexing";
 
 const OPCODES: &str = "Capability Extension ExtInstImport ExtInst MemoryModel EntryPoint ExecutionMode \
-    ExecutionModeId Decorate MemberDecorate TypeVoid TypeBool TypeInt TypeFloat TypeVector TypeArray TypeRuntimeArray \
+    ExecutionModeId Decorate DecorationGroup GroupDecorate \
+    MemberDecorate TypeVoid TypeBool TypeInt TypeFloat TypeVector TypeArray TypeRuntimeArray \
     TypeStruct TypePointer TypeFunction ConstantTrue ConstantFalse Constant ConstantComposite SpecConstant \
     SpecConstantComposite SpecConstantOp Function FunctionParameter FunctionEnd FunctionCall Variable Load Store \
     TypeImage TypeSampler TypeSampledImage SampledImage ImageTexelPointer ImageSampleImplicitLod \

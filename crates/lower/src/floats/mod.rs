@@ -85,6 +85,16 @@ impl Lowering for Rewriter<'_> {
             }
             Op::HalfFromBits if soft_halves => b.and_with(inst.arg(0), 0xffff),
             Op::HalfToBits if soft_halves => inst.arg(0),
+            Op::Bitcast
+                if inst.ty == Type::F32
+                    && is_loaded_component(b, inst.arg(0))
+                    && !self.planner.hosts.is_soft(Scalar::F32) =>
+            {
+                // One cast of what was loaded serves all its components.
+                let part = b.inst(inst.arg(0));
+                let floats = b.bitcast(Type::vector(Scalar::F32, b.ty(part.arg(0)).components()), part.arg(0));
+                b.emit(Inst::of(Op::Extract, Type::F32, [floats, part.arg(1)]))
+            }
             Op::Bitcast => {
                 let is_halves = |ty: Type| soft_halves && ty.scalar() == Scalar::F16;
                 let from = self.source.ty(self.source.inst(value).arg(0));
@@ -156,6 +166,10 @@ impl Rewriter<'_> {
             false => result,
         }
     }
+}
+
+fn is_loaded_component(module: &Builder, word: Value) -> bool {
+    module.operand_of(Op::Extract, word).is_some_and(|vector| module.inst(vector).op == Op::Load)
 }
 
 /// The bits of a float, in its format's holder. Anything else is left as it is.

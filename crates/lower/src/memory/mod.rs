@@ -63,7 +63,7 @@ struct Accesses<'a> {
 impl Lowering for Accesses<'_> {
     #[inline]
     fn concerns(&self, inst: &Inst) -> bool {
-        matches!(inst.op, Op::Load | Op::Store | Op::Atomic | Op::Base | Op::Trap)
+        matches!(inst.op, Op::Load | Op::Store | Op::Atomic | Op::Base | Op::Trap | Op::Extract)
     }
 
     #[inline]
