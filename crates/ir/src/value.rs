@@ -1,6 +1,6 @@
 //! Handles and instructions.
 
-use crate::{Access, AtomicMode, FloatMode, MemoryId, Op, Type};
+use crate::{Access, AtomicMode, FloatMode, Input, MemoryId, Op, Type};
 
 /// The result of an instruction, named by its position, or a constant.
 ///
@@ -141,6 +141,12 @@ impl Inst {
     #[inline]
     pub fn memory(&self) -> MemoryId {
         MemoryId(self.immediate())
+    }
+
+    /// Whether it gives this input.
+    #[inline]
+    pub fn is_input(&self, input: Input) -> bool {
+        self.op == Op::Input && self.args[0] == input as u32
     }
 
     /// The guard of a `place` or `through`.

@@ -43,6 +43,8 @@ pub enum Key {
     SignedColor,
     /// The variable of an output, or of all those in one built-in array.
     Output(Output),
+    /// The constant vector of a type whose components are all this one.
+    Repeated(Type, Id),
     GlslInstructions,
 }
 
@@ -338,6 +340,9 @@ impl Globals {
         for (id, &component) in ids.iter_mut().zip(components) {
             *id = self.constant(module, component);
         }
+        if components.iter().all(|&other| other == components[0]) {
+            return self.repeated(ty, ids[0]);
+        }
         let type_id = self.ty(ty);
         self.composite(type_id, &ids[..components.len()])
     }
@@ -347,8 +352,10 @@ impl Globals {
         if ty.components() == 1 {
             return component;
         }
-        let type_id = self.ty(ty);
-        self.composite(type_id, &[component; Type::MAX_COMPONENTS as usize][..ty.components() as usize])
+        let (type_id, components) = (self.ty(ty), [component; Type::MAX_COMPONENTS as usize]);
+        self.once(Key::Repeated(ty, component), |globals| {
+            globals.composite(type_id, &components[..ty.components() as usize])
+        })
     }
 
     pub fn composite(&mut self, type_id: Id, components: &[Id]) -> Id {

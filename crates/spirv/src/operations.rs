@@ -7,7 +7,7 @@ use shaderlift_ir::{FloatMode, FunctionId, Input, Inst, ModeKind, Op, Relation, 
 use shaderlift_target::Version;
 
 use crate::globals::Key;
-use crate::grammar::{Decoration, Glsl, Opcode, Scope};
+use crate::grammar::{Glsl, Opcode, Scope};
 use crate::{Emitter, Id, plain_condition};
 
 /// An operation that is one instruction with the same operands.

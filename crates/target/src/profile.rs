@@ -225,7 +225,7 @@ mod switches {
 
     use serde::{Deserialize, Deserializer, Serializer, de};
 
-    use crate::{Feature, Features, JsonError, read_json};
+    use crate::{Feature, Features};
 
     pub fn serialize<S: Serializer>(features: &Features, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(Feature::ALL.iter().map(|&feature| (feature.name(), features.has(feature))))

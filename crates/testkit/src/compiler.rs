@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fmt, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::{tool_output, tools_folder};
@@ -95,6 +95,17 @@ impl Compiler {
                 refused => Ok(refused),
             }
         })
+    }
+
+    /// Assembles instructions alone, and gives their bytes.
+    pub fn machine_code(&self, source: &str, guest: &Guest) -> Result<Vec<u8>> {
+        let flags = ["-O", "binary", "--only-section=.text"];
+        let extract = |code: &Path| match self.assemble(source, guest)? {
+            Ok(object) => step(Command::new("llvm-objcopy-22").args(flags).arg(object).arg(code), ""),
+            Err(refusal) => Ok(Err(refusal)),
+        };
+        let code = self.cached(&format!("{guest}\n{source}"), &flags, extract)?;
+        Ok(fs::read(code.map_err(|Refusal(message)| anyhow!(message))?)?)
     }
 
     fn cached(

@@ -210,9 +210,8 @@ impl Builder {
 
     /// Whether a value is what [`is_real_pixel`](Self::is_real_pixel) gives.
     pub fn means_real_pixel(&self, value: Value) -> bool {
-        let operand =
-            self.with_constant(Op::IEq, value).filter(|&(_, bits)| bits == 0).map(|(operand, _)| self.inst(operand));
-        operand.is_some_and(|operand| operand.op == Op::Input && operand.immediate() == Input::Helper as u32)
+        self.with_constant(Op::IEq, value)
+            .is_some_and(|(operand, bits)| bits == 0 && self.inst(operand).is_input(Input::Helper))
     }
 
     /// An [`Op::QuadShuffle`] of a word.

@@ -40,11 +40,6 @@ impl Ghost<'_> {
         let shift = if ty == Type::BOOL { 0 } else { self.real_lanes };
         [false, true].into_iter().find(|&truth| bits >> shift == (ty.scalar().ones() >> shift) * u64::from(truth))
     }
-
-    fn is_lane(&self, value: Value) -> bool {
-        let inst = self.module.inst(value);
-        inst.op == Op::Input && inst.immediate() == Input::Lane as u32
-    }
 }
 
 impl Traveller<Truth> for Ghost<'_> {
@@ -54,7 +49,7 @@ impl Traveller<Truth> for Ghost<'_> {
         let is_real = |count| self.module.bits(count).is_some_and(|count| count <= self.real_lanes.into());
         Some(Truth(match inst.op {
             Op::Launched => Some(false),
-            Op::ULt if self.is_lane(inst.arg(0)) && is_real(inst.arg(1)) => Some(false),
+            Op::ULt if self.module.inst(inst.arg(0)).is_input(Input::Lane) && is_real(inst.arg(1)) => Some(false),
             Op::And | Op::Or => {
                 let decisive = Some(inst.op == Op::Or);
                 if of(0) == decisive || of(1) == decisive { decisive } else { of(0).and(of(1)) }

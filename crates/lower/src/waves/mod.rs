@@ -270,11 +270,15 @@ impl Spread<'_> {
         let mut new = inst.map_values(|operand| self.get(operand, copy));
         let first = |slot| (0..self.count).map(move |copy| (inst.arg(slot), copy));
         let sources = first(0).map(|(value, copy)| self.get(value, copy));
-        let copy_number = copy as u32;
+        let (copy_number, is_ghost) = (copy as u32, copy > 0 && b.header.stage.real_lanes().is_some());
         match inst.op {
             Op::Vector | Op::Call => b.copy_listed(self.source, &inst, |_, part| self.get(part, copy)),
             Op::Argument => b.argument(inst.ty),
             Op::Opaque => new.arg(0),
+            // A ghost has no pixel or vertex, so its inputs may be anything.
+            Op::Input | Op::Varying | Op::Weight | Op::Interpolate if is_ghost && !inst.is_input(Input::Lane) => {
+                b.zero(inst.ty)
+            }
             Op::Input => self.lanes.input(b, Input::ALL[inst.immediate() as usize], copy_number),
             Op::Launched => self.lanes.launched(b, copy_number),
             Op::LaneBit => self.lanes.lane_bit(b, new.arg(0), copy_number),

@@ -83,8 +83,8 @@ impl Lowering for Quads<'_> {
     fn lower(&mut self, b: &mut Builder, value: Value, inst: Inst) -> Value {
         let first = inst.arg(0);
         match inst.op {
-            Op::Input if inst.immediate() == Input::Lane as u32 => self.lane(b),
-            Op::Input if inst.immediate() == Input::Wave as u32 => Value::ZERO,
+            Op::Input if inst.is_input(Input::Lane) => self.lane(b),
+            Op::Input if inst.is_input(Input::Wave) => Value::ZERO,
             Op::LaneBit => {
                 let lane = self.lane(b);
                 bit_at(b, first, lane)

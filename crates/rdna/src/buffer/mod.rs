@@ -54,7 +54,7 @@ const FAR: u32 = u32::MAX - 0xffff;
 #[derive(Clone, Copy, Default)]
 struct Key {
     layout: Layout,
-    /// What the address is a multiple of, if the binding starts before it: 1, 4 or 16.
+    /// What the address is a multiple of, if the binding starts before it: 4 or 16.
     lead_alignment: Option<u32>,
     /// No access at a fixed offset is out of range.
     fits: bool,
@@ -85,7 +85,7 @@ impl Key {
             Layout::General => 2,
             Layout::Records(stride) => 3 | stride << 2,
         };
-        let lead = self.lead_alignment.map_or(0, |alignment| 1 + alignment.ilog2() / 2);
+        let lead = self.lead_alignment.map_or(0, |alignment| alignment.ilog2() / 2);
         let low = layout | lead << 16 | u32::from(self.fits) << 18 | u32::from(self.has_clean_end) << 19;
         u64::from(low) | u64::from(self.format) << 32
     }
@@ -95,7 +95,7 @@ impl Key {
         Self {
             layout: [Layout::Empty, Layout::Bytes, Layout::General, Layout::Records(field(low, 2, 14))]
                 [low as usize & 3],
-            lead_alignment: [None, Some(1), Some(4), Some(16)][field(low, 16, 2) as usize],
+            lead_alignment: Some(1 << (2 * field(low, 16, 2))).filter(|&alignment| alignment > 1),
             fits: bit(low, 18),
             has_clean_end: bit(low, 19),
             format: (number >> 32) as u32,
@@ -172,7 +172,7 @@ pub fn key(usage: &Use, binding: &Binding) -> Result<u64, Flaw> {
     let layout = match layout {
         _ if bytes == 0 => Layout::Empty,
         // Devices check whole words.
-        _ if may_straddle && !binding.bytes.is_multiple_of(4) => Layout::General,
+        _ if !lead.is_multiple_of(4) || (may_straddle && !bytes.is_multiple_of(4)) => Layout::General,
         layout => layout,
     };
     let has_clean_end = match layout {
@@ -180,7 +180,7 @@ pub fn key(usage: &Use, binding: &Binding) -> Result<u64, Flaw> {
         Layout::Records(stride) => bytes % u64::from(stride) == 0,
         Layout::Bytes => !may_straddle || bytes % 16 == 0,
     };
-    let lead_alignment = (lead != 0).then(|| 1 << (lead.trailing_zeros().min(4) & !1));
+    let lead_alignment = (lead != 0).then_some(if lead.is_multiple_of(16) { 16 } else { 4 });
     Ok(Key { layout, lead_alignment, fits, has_clean_end, format }.number())
 }
 

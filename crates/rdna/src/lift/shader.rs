@@ -24,7 +24,11 @@ impl Wave<'_> {
     pub(super) fn start_shader(&mut self, shader: &Shader, fill: Fill, drawing: Drawing, graph: &Graph) {
         self.b.header_mut().add_memory(Memory::Guest);
         let is_merged = matches!(shader.stage, ShaderStage::Geometry | ShaderStage::Hull);
-        let is_full = matches!(drawing, Drawing::Hull(_) | Drawing::Mesh(_)) || (is_merged && fill == Fill::Whole);
+        let is_full = match (drawing, shader.group_size().into_iter().fold(1, u32::saturating_mul)) {
+            (Drawing::Hull(_) | Drawing::Mesh(_), _) => true,
+            _ if shader.stage != ShaderStage::Compute => is_merged && fill == Fill::Whole,
+            (_, lanes) => lanes != 0 && lanes.is_multiple_of(self.size),
+        };
         if is_full {
             let all = self.b.constant(self.b.header.mask_type(), u64::MAX);
             self.write(Operand::EXEC, all);

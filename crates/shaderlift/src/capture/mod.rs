@@ -6,8 +6,8 @@ mod regions;
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
-use shaderlift_rdna::Shader;
-use shaderlift_target::{hex, read_json};
+use shaderlift_rdna::{GDS_BINDING, GDS_BUFFER_BYTES, Shader};
+use shaderlift_target::{Dispatch, GuestBuffer, hex, host, read_json};
 
 pub use record::Detail;
 pub use regions::{Region, Regions};
@@ -112,6 +112,26 @@ impl Capture {
             Some(version) => Err(Error::CaptureVersion { version, newest: VERSION }),
             None => Err(Error::NotCapture),
         }
+    }
+
+    /// If it is a dispatch, what the interpreter needs to run the generic module before that is lowered.
+    pub fn dispatch(&self) -> Option<Dispatch> {
+        /// Past the 48 bits that a guest's addresses have.
+        const SPARE_ADDRESS: u64 = 1 << 50;
+        let (Some(Work::Dispatch { groups }), [captured]) = (&self.work, &self.shaders[..]) else { return None };
+        let constants = captured.user_data.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let own = [(host::CONSTANTS_BINDING, constants), (GDS_BINDING, vec![0; GDS_BUFFER_BYTES as usize])];
+        let own = own.map(|(binding, bytes)| GuestBuffer {
+            binding: Some(binding),
+            address: SPARE_ADDRESS * u64::from(binding),
+            bytes,
+        });
+        let guest = self.memory.pages().into_iter().map(|Region { address, bytes }| GuestBuffer {
+            binding: None,
+            address,
+            bytes,
+        });
+        Some(Dispatch { groups: *groups, specialization: Vec::new(), buffers: guest.chain(own).collect() })
     }
 
     /// The contents of its file.

@@ -104,7 +104,8 @@ fn contraction_is_forbidden_once_or_on_each_operation() {
     let body = "%f: f32 = load %p\n%g = fmul.native %f, %f\n%h = fadd.native %g, %f\n%i = fadd.native.relaxed %h, %f\nstore %p, %i";
     let marks = |controls| {
         let (_, listing) = written(&Profile::full(), controls, body);
-        let group = listing.lines().filter(|line| line.contains("OpGroupDecorate") && listing.contains("NoContraction"));
+        let group =
+            listing.lines().filter(|line| line.contains("OpGroupDecorate") && listing.contains("NoContraction"));
         [group.map(|line| line.matches('%').count() - 1).sum(), listing.matches("FPFastMathDefault").count()]
     };
     assert_eq!(marks(""), [2, 0]);

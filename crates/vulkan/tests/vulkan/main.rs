@@ -4,6 +4,7 @@ mod device;
 mod floats;
 mod programs;
 mod scenes;
+mod shaders;
 
 use std::sync::LazyLock;
 
