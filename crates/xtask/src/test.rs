@@ -38,6 +38,7 @@ impl Test {
         let targets = "host,minimal,soft-fma,random";
         tools::run(cargo().args(["xtask", "opcodes", "--target", targets, "--sample", OPCODE_KERNELS]))?;
         tools::run(cargo().args(["xtask", "differential", "--count", RANDOM_PROGRAMS]))?;
+        tools::run(cargo().args(["xtask", "round-trip", "crates/xtask/shaders", "--validation-layer"]))?;
         let sample = ["xtask", "conformance", "--on", "lifted,both", "--validation-layer", "--sample", SAMPLE];
         tools::run(cargo().args(sample))
     }

@@ -113,8 +113,6 @@ impl Process {
     fn start(environment: &Environment) -> Result<Self> {
         let mut command = Command::new(env::current_exe()?);
         command.args(env::args_os().skip(1)).arg("--worker").envs(environment.iter().cloned());
-        // A driver's cache would hide its compile time.
-        command.env("MESA_SHADER_CACHE_DISABLE", "true").env("__GL_SHADER_DISK_CACHE", "0");
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let lines = BufReader::new(child.stdout.take().context("the worker has no output")?).lines();
         let (sender, answers) = mpsc::channel();

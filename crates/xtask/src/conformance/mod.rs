@@ -81,7 +81,7 @@ impl Conformance {
             );
         }
         let mut checks: Vec<_> = self.on.iter().flat_map(|on| on.checks()).copied().collect();
-        let (suite, environment) = match (&self.from, &self.pack) {
+        let (suite, mut environment) = match (&self.from, &self.pack) {
             (Some(folder), _) => (Suite::unpack(folder, &self.selection)?, Vec::new()),
             (None, Some(folder)) => {
                 let bytes = Suite::build(&self.selection)?.pack(folder)?;
@@ -93,6 +93,8 @@ impl Conformance {
                 (Suite::build(&self.selection)?, tools::environment_for_chosen_driver()?)
             }
         };
+        // A driver's cache would hide its compile time.
+        environment.extend([("MESA_SHADER_CACHE_DISABLE", "true".into()), ("__GL_SHADER_DISK_CACHE", "0".into())]);
         checks.extend(self.setup.record_opcodes.then_some(Check::Lifted));
         checks.sort();
         checks.dedup();

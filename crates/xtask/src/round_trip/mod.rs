@@ -15,9 +15,11 @@ mod trial;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::{self, IsTerminal};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
@@ -55,17 +57,17 @@ pub struct RoundTrip {
     sample: Option<usize>,
     #[command(flatten)]
     setup: Setup,
-    /// Translate and validate, but run nothing
-    #[arg(long)]
-    no_device: bool,
+    /// The modules to run. All are translated and validated
+    #[arg(long, default_value = "both")]
+    run: Run,
     /// Run nothing, but measure the round-trip ratio, the size of the output and the time of each call
-    #[arg(long, conflicts_with_all = ["no_device", "pack", "from", "target"])]
+    #[arg(long, conflicts_with_all = ["run", "pack", "from", "target"])]
     measure: bool,
     /// Write the cases and their captures to a folder, and translate nothing
     #[arg(long, value_name = "FOLDER")]
     pack: Option<PathBuf>,
     /// Run the cases in such a folder, with no tool but this machine's own Vulkan driver
-    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["folders", "pack", "chip", "wave_size", "form", "no_device"])]
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["folders", "pack", "chip", "wave_size", "form"])]
     from: Option<PathBuf>,
     /// How long one step of one case may take
     #[arg(long, value_name = "SECONDS", default_value_t = 120)]
@@ -75,6 +77,13 @@ pub struct RoundTrip {
     jobs: NonZero<usize>,
     #[arg(long, hide = true)]
     worker: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Run {
+    None,
+    Specialised,
+    Both,
 }
 
 /// The cases in a folder of captures.
@@ -205,28 +214,35 @@ impl RoundTrip {
     fn check(&self, folder: &Path, pack: &Pack) -> Result<()> {
         let host: Host =
             self.ask(&mut Worker::default(), &Request::Host, &[]).map_err(|failure| anyhow!(failure.detail))?;
+        println!("host: {}", host.description);
+        let done = AtomicUsize::new(0);
         let outcomes = parallel::map(&pack.cases, self.jobs, |worker: &mut Worker, case| {
-            let original = match self.no_device {
-                true => Original::NotRun("no device was asked for".into()),
-                false => self
+            if io::stderr().is_terminal() {
+                eprint!("{} of {}\r", done.fetch_add(1, Ordering::Relaxed), pack.cases.len());
+            }
+            let original = match self.run {
+                Run::None => Original::NotRun("no run was asked for".into()),
+                _ => self
                     .ask(worker, &Request::Original(case.clone()), &[])
                     .unwrap_or_else(|failure| Original::NotRun(failure.cause)),
             };
             let outcome = |&guest: &Guest| {
-                let path = Some(capture_path(folder, guest, case)).filter(|path| path.exists())?;
-                let runs = !matches!(original, Original::NotRun(_));
+                let (path, start) =
+                    (Some(capture_path(folder, guest, case)).filter(|path| path.exists())?, Instant::now());
                 let checks = [false, true].map(|generic| {
+                    let runs = !matches!(original, Original::NotRun(_)) && (!generic || self.run == Run::Both);
                     let module = Module { path: path.clone(), generic, profile: host.profile.clone() };
                     let translate = Request::Translate { module: module.clone(), validate: self.from.is_none() };
                     let valid = self.ask(worker, &translate, &[]);
                     valid.map(|()| runs.then(|| self.ask(worker, &Request::Run { module, case: case.clone() }, &[])))
                 });
-                Some(Outcome { original: original.clone(), checks })
+                let outcome = Outcome { original: original.clone(), checks };
+                outcome.announce(&format!("{guest}/{}", case.name), start.elapsed());
+                Some(outcome)
             };
             pack.guests.iter().map(outcome).collect::<Vec<_>>()
         });
 
-        println!("host: {}", host.description);
         let mut failed = 0;
         for (position, guest) in pack.guests.iter().enumerate() {
             println!("\nguest: {guest}");

@@ -1,6 +1,7 @@
 //! Prints what a round trip found.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::case::Case;
 use super::check::Original;
@@ -9,6 +10,7 @@ use crate::worker::Failure;
 const MODULES: [&str; 2] = ["specialised", "generic"];
 /// The most names that are shown for one reason.
 const NAMES: usize = 4;
+const SLOW: Duration = Duration::from_secs(20);
 
 /// What became of one capture.
 pub struct Outcome {
@@ -23,6 +25,16 @@ impl Outcome {
             Err(failure) | Ok(Some(Err(failure))) => Some((module, failure)),
             _ => None,
         })
+    }
+
+    /// Says at once what is wrong, since a whole run takes minutes.
+    pub fn announce(&self, name: &str, time: Duration) {
+        let modules: Vec<_> = self.failures().map(|failure| failure.0).collect();
+        match self.failures().next() {
+            Some((_, failure)) => println!("FAIL {name} [{}]: {}", modules.join(", "), failure.brief()),
+            None if time > SLOW => println!("slow {name}: {time:.0?}"),
+            None => {}
+        }
     }
 
     /// The columns of the table.
@@ -47,8 +59,6 @@ pub fn print(rows: &[(&Case, &Outcome)]) -> usize {
         (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for (case, outcome) in rows {
         if let Some((_, failure)) = outcome.failures().next() {
-            let modules: Vec<_> = outcome.failures().map(|failure| failure.0).collect();
-            println!("FAIL {} [{}]: {}", case.name, modules.join(", "), failure.brief());
             causes.entry(failure.cause.clone()).or_default().push(case.name.clone());
         }
         if let Original::NotRun(reason) = &outcome.original {
