@@ -39,8 +39,6 @@ pub enum Key {
     SignedWord(u32),
     /// An array of a type, with a length and no layout.
     Array(Id, u32),
-    /// A vector of four signed words.
-    SignedColor,
     /// The variable of an output, or of all those in one built-in array.
     Output(Output),
     /// The constant vector of a type whose components are all this one.

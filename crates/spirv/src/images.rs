@@ -344,8 +344,8 @@ impl Emitter<'_> {
         self.globals.once(key, |globals| globals.declare_type(Opcode::TypeImage, operands))
     }
 
-    /// Integers are unsigned everywhere else, but those of an image must match its format.
-    fn signed_type(&mut self, components: u32) -> Id {
+    /// Integers are unsigned everywhere else, but those of an image or a target must match its format.
+    pub(crate) fn signed_type(&mut self, components: u32) -> Id {
         let bits = Scalar::I32.bits();
         let scalar = self.globals.once(Key::Signed(1), |globals| globals.declare_type(Opcode::TypeInt, [bits, 1]));
         self.globals

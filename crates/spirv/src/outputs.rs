@@ -40,10 +40,7 @@ impl Emitter<'_> {
         let header = &self.module.header;
         let (mut ty, mut value) = (self.globals.ty(output.kind.ty(header.fixed.primitive)), self.id(value));
         if output.kind == OutputKind::SignedColor {
-            ty = self.globals.once(Key::SignedColor, |globals| {
-                let component = globals.declare_type(Opcode::TypeInt, [32, 1]);
-                globals.declare_type(Opcode::TypeVector, [component, 4])
-            });
+            ty = self.signed_type(4);
             value = self.typed_result(Opcode::Bitcast, ty, [value]);
         }
         let length = self.array_length(output.kind);
