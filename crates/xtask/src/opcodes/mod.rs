@@ -194,6 +194,7 @@ fn is_arithmetic(opcode: &Opcode) -> bool {
     let computes = opcode.kinds[0] != Kind::Nil && !is_call && !opcode.has(Flags::STATE);
     computes
         && opcode.status == Status::Translated
+        && !opcode.name.starts_with("v_interp_")
         && matches!(opcode.space, Sop1 | Sop2 | Sopk | Sopc | Vector | Packed)
 }
 
