@@ -11,6 +11,7 @@ use crate::scene::{Descriptor, Image, Sampler, Scene, View};
 
 /// The kinds of array in the heap.
 const HEAP_KINDS: [Kind; 3] = [Kind::SampledImage, Kind::StorageImage, Kind::Sampler];
+const HEAP_GROWTH: usize = 16;
 
 /// The images that have been copied out of guest memory, and the heap that all shaders share.
 #[derive(Default)]
@@ -96,8 +97,10 @@ impl Images {
             } else if heap_type(binding.binding).is_some() {
                 let array =
                     self.heap_descriptors.iter().filter(|(kind, _)| kind.heap_binding() == Some(binding.binding));
-                // No array may be empty.
-                binding.descriptors = array.map(|(_, it)| it.clone()).chain([Descriptor::Unbound]).collect();
+                binding.descriptors = array.map(|(_, it)| it.clone()).collect();
+                // While the length stays the same, the driver finds the pipeline of the last run in its cache.
+                let length = (binding.descriptors.len() + 1).next_multiple_of(HEAP_GROWTH);
+                binding.descriptors.resize(length, Descriptor::Unbound);
             }
         }
     }

@@ -11,7 +11,7 @@ use shaderlift_vulkan::vk::ShaderStageFlags;
 use spirv::ExecutionModel;
 
 use super::reflect::Reflection;
-use super::{partners, piglit};
+use super::{partners, piglit, pin};
 use crate::tools::file_names;
 
 /// A stage of Vulkan's pipelines, in the order in which they run.
@@ -117,6 +117,9 @@ impl Source {
         (case.name, case.given) = (self.name.clone(), case.modules.keys().copied().collect());
         if case.given.contains(&Stage::Control) != case.given.contains(&Stage::Evaluation) {
             return Ok(Err(LeftOut("it has only one of the tessellation stages")));
+        }
+        for words in case.modules.values_mut() {
+            *words = pin::pinned(words)?;
         }
         Ok(partners::add(&mut case).with_context(|| self.name.clone())?.map(|()| case))
     }

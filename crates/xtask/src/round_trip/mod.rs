@@ -7,6 +7,7 @@ mod measure;
 mod numbers;
 mod partners;
 mod piglit;
+mod pin;
 mod radv;
 mod reflect;
 mod report;

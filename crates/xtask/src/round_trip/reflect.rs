@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, bail};
 use spirv::{BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Op, StorageClass};
 
-const HEADER_WORDS: usize = 5;
+pub const HEADER_WORDS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -92,20 +92,25 @@ fn text(words: &[u32]) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
+/// The opcode and operands of each instruction, with the position of its first operand.
+pub fn instructions(words: &[u32]) -> impl Iterator<Item = Result<(u32, &[u32], usize)>> {
+    let mut next = HEADER_WORDS;
+    std::iter::from_fn(move || {
+        let (first, start) = (words.get(next)?, next + 1);
+        next += (first >> 16) as usize;
+        Some(words.get(start..next).map(|operands| (first & 0xffff, operands, start)).context("the file is not SPIR-V"))
+    })
+}
+
 impl<'a> Reflection<'a> {
     /// Reads the first entry point of a valid module.
     pub fn new(words: &'a [u32]) -> Result<Self> {
         let (modes, definitions, decorations, names, variables) = Default::default();
         let (model, entry) = (ExecutionModel::Kernel, String::new());
         let mut module = Self { model, entry, words, modes, definitions, decorations, names, variables };
-        let mut position = HEADER_WORDS;
-        while let Some(first) = words.get(position) {
-            let end = position + (first >> 16) as usize;
-            let operands = words.get(position + 1..end).context("the file is not SPIR-V")?;
-            if let Some(op) = Op::from_u32(first & 0xffff) {
-                module.note(op, operands, position + 1);
-            }
-            position = end;
+        for instruction in instructions(words) {
+            let (op, operands, position) = instruction?;
+            Op::from_u32(op).and_then(|op| module.note(op, operands, position));
         }
         Ok(module)
     }
@@ -139,11 +144,11 @@ impl<'a> Reflection<'a> {
         Some(())
     }
 
-    fn definition(&self, id: u32) -> (Op, &'a [u32]) {
+    pub fn definition(&self, id: u32) -> (Op, &'a [u32]) {
         self.definitions.get(&id).copied().unwrap_or((Op::Nop, &[]))
     }
 
-    fn decoration(&self, id: u32, member: Option<u32>, kind: Decoration) -> Option<u32> {
+    pub fn decoration(&self, id: u32, member: Option<u32>, kind: Decoration) -> Option<u32> {
         self.decorations.get(&(id, member, kind)).map(|&position| self.words[position])
     }
 
