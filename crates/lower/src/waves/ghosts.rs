@@ -19,11 +19,23 @@ impl Knowledge for Truth {
 
 /// Whether anything could show that there are ghosts beside so many real lanes.
 pub fn matter(route: &mut Route<Truth>, module: &Module, live: &Liveness, real_lanes: u32) -> bool {
-    let entry = module.functions()[0].start;
-    let mut ghost = Ghost { module, real_lanes, end: module.construct(&module.inst(entry)).end };
+    let mut ghost = Ghost { module, real_lanes, end: Value::NONE, guarded_functions: 0 };
     route.prepare(module);
-    route.begin();
-    route.walk(module, live, Value::at(entry.index() + 1), &mut ghost).is_none()
+    // A function comes after its callers, and the entry point is the first.
+    for (id, function) in (0..module.functions().len() as u32).zip(module.functions()).rev() {
+        if !function.start.is_constant() && !function.pure && live.is_live(function.start) {
+            ghost.end = module.construct(&module.inst(function.start)).end;
+            route.begin();
+            let first = function.start.index() + 1;
+            let arguments = (first..).zip(&module.insts()[first..]).take_while(|(_, inst)| inst.op == Op::Argument);
+            for (position, _) in arguments.filter(|(_, inst)| inst.ty == Type::BOOL) {
+                route.known.set(Value::at(position), Truth(Some(false)));
+            }
+            let is_unnoticed = route.walk(module, live, Value::at(first), &mut ghost).is_some();
+            ghost.guarded_functions |= u128::from(is_unnoticed).unbounded_shl(id);
+        }
+    }
+    ghost.guarded_functions & 1 == 0
 }
 
 /// A walk fails where a ghost could be noticed.
@@ -31,6 +43,8 @@ struct Ghost<'a> {
     module: &'a Module,
     real_lanes: u32,
     end: Value,
+    /// A bit for each function that is known to do nothing when all its `bool` arguments are false.
+    guarded_functions: u128,
 }
 
 impl Ghost<'_> {
@@ -64,7 +78,11 @@ impl Traveller<Truth> for Ghost<'_> {
             Op::Any | Op::Store | Op::Atomic => unnoticed(0).map(|_| None)?,
             Op::FirstLane => unnoticed(1).map(|_| None)?,
             Op::ReadLane | Op::Shuffle => return None,
-            Op::Call => (inst.mode == Inst::PURE).then_some(None)?,
+            Op::Call if inst.mode != Inst::PURE => {
+                let mut guards = self.module.list(inst).iter().filter(|&&value| self.module.ty(value) == Type::BOOL);
+                let is_guarded = self.guarded_functions.unbounded_shr(inst.immediate()) & 1 != 0;
+                (is_guarded && guards.all(|&guard| self.truth(known, guard) == Some(false))).then_some(None)?
+            }
             _ => None,
         }))
     }
