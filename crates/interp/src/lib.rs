@@ -30,6 +30,9 @@ pub enum Error {
     /// The dispatch does not give what the module needs.
     #[error("{0}")]
     Dispatch(String),
+    /// The module uses an image, at this guest offset.
+    #[error("the instruction at offset {0:#x} uses an image, and only a Vulkan device has images")]
+    Image(u32),
     /// An instruction did something that has no defined result.
     #[error("{cause} (instruction %{}, from guest offset {origin:#x})", at.index())]
     Undefined {

@@ -56,9 +56,6 @@ impl Wave {
             }
 
             Op::Load | Op::Store | Op::Atomic => self.access(machine, at, inst)?,
-            Op::ImageRead | Op::ImageWrite | Op::ImageAtomic => {
-                return Err("the interpreter has no images: run this shader on a Vulkan device".into());
-            }
             // Lanes run in lockstep, and memory is always in order.
             Op::Fence | Op::Release | Op::WaveBarrier => {}
             Op::Trap if self.lanes_where(program, inst.arg(0)) == 0 => {}

@@ -44,6 +44,10 @@ impl<'a> Program<'a> {
             specialization: dispatch.specialization.clone(),
         };
         program.live.compute(module);
+        let uses_image = |value: &Value| module.inst(*value).op.uses_image() && program.live.is_live(*value);
+        if let Some(access) = (0..module.insts().len()).map(Value::at).find(uses_image) {
+            return Err(Error::Image(module.origin(access)));
+        }
         program.lay_out_code();
 
         for memory in &module.header.memories {
@@ -84,7 +88,7 @@ impl<'a> Program<'a> {
                     true
                 }
                 // An access reads its pointer's operands itself, and edges write merges.
-                Op::With | Op::Place | Op::Element | Op::Param | Op::Result | Op::Argument | Op::Nop => false,
+                Op::Place | Op::Element | Op::Param | Op::Result | Op::Argument | Op::Nop => false,
                 op => is_live || op.class() == Class::Control,
             };
             if is_live && !matches!(inst.ty, Type::VOID | Type::POINTER) {

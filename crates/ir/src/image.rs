@@ -220,6 +220,14 @@ impl IndexMut<ImageOperand> for ImagePointer {
     }
 }
 
+impl Op {
+    /// Whether it reads, writes or asks about an image.
+    #[inline]
+    pub const fn uses_image(self) -> bool {
+        matches!(self, Self::ImageRead | Self::ImageWrite | Self::ImageAtomic)
+    }
+}
+
 impl Inst {
     /// What an `image_read` gives.
     pub fn image_read(&self) -> ImageRead {

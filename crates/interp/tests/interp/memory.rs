@@ -73,3 +73,11 @@ fn the_fault_buffer_is_read_back() {
     let (_, faults) = run_with(&module("memory $faults = buffer binding 1", body), &[0]).unwrap();
     assert_eq!(faults.misses, [0x1234]);
 }
+
+#[test]
+fn an_image_is_refused_by_its_offset() {
+    let body = "%image = element 0, $image \n %levels: i32 = image_read %image, levels ; +0x18
+                %first = place 0, true, $data \n store %first, %levels";
+    let error = run_with(&module("memory $image = image binding 3, sampled 2d float", body), &[0]).unwrap_err();
+    assert!(error.to_string().contains("at offset 0x18 uses an image"), "{error}");
+}

@@ -83,3 +83,24 @@ fn an_error_shows_the_instruction() {
     b.trap(Value::ZERO, 4);
     assert_eq!(verify(&b).unwrap_err().to_string(), "trap does not take [i32] to void, in `trap 0, 4`");
 }
+
+#[test]
+fn image_operations_have_the_operands_that_their_images_call_for() {
+    const START: &str = "memory $image = image binding 3, sampled 2d signed / memory $sampler = sampler binding 4
+        function @main { / %image = element 0, $image / %sampler = element 0, $sampler / %at = vector 0.5:f32, 0.5:f32
+        %placed = with %image, %at, coordinates / %p = with %placed, %sampler, sampler";
+    for (line, cause) in [
+        ("%a: i32x4 = image_read %placed, sample", "the operand sampler is missing"),
+        ("%a: i32x4 = image_read %p, fetch", "it takes no operand sampler"),
+        ("%a: f32x4 = image_read %p, sample", "the result is f32x4, not i32x4"),
+        ("%q = with %p, 1, level / %a: i32x4 = image_read %q, sample", "level is i32, not f32"),
+        ("%q = with %p, %at, dx / %a: i32x4 = image_read %q, sample", "dx and dy go together"),
+        ("%q = with %p, %at, coordinates / %a: i32x4 = image_read %q, sample", "each operand once"),
+        ("%q = with %p, 0.5:f32, reference / %a: f32 = image_read %q, sample", "can be compared"),
+        ("%q = with %placed, %image, sampler / %a: i32x4 = image_read %q, sample", "the sampler is not"),
+        ("%a = image_atomic.add %placed, 1", "a sampled 2d image cannot be used so"),
+        ("%a: i32 = load %image", "only image operations"),
+    ] {
+        refused(&format!("{START} / {line} ; here / return / }}"), cause);
+    }
+}

@@ -11,12 +11,12 @@ use shaderlift_target::{Feature, Profile};
 use crate::memory::combine;
 use crate::workspace::Workspace;
 
-const OPERATIONS: [Op; 3] = [Op::ImageRead, Op::ImageWrite, Op::ImageAtomic];
-
 pub fn run(workspace: &mut Workspace, profile: &Profile) {
     let (module, images) = (&workspace.module, Images { profile });
     // Most modules need nothing, which is quicker to find out than to copy them.
-    if module.uses_any(&OPERATIONS) && module.insts().iter().any(|inst| images.changes(module, inst)) {
+    if module.uses_any(&[Op::ImageRead, Op::ImageWrite, Op::ImageAtomic])
+        && module.insts().iter().any(|inst| images.changes(module, inst))
+    {
         workspace.rewrite(|_, _, _| images, |images, b| b.header_mut().images_in_range = images.checks_bounds());
         workspace.advance();
     }
@@ -31,7 +31,7 @@ impl Lowering for Images<'_> {
 
     #[inline]
     fn concerns(&self, inst: &Inst) -> bool {
-        OPERATIONS.contains(&inst.op)
+        inst.op.uses_image()
     }
 
     fn lower(&mut self, b: &mut Builder, _: Value, inst: Inst) -> Value {

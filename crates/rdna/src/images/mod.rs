@@ -3,19 +3,24 @@
 //! The code is written once, over the words of a key. Those are constants for a descriptor that the module is
 //! specialised for, and come from the heap for any other.
 
+mod data;
 mod form;
 mod sampling;
+mod source;
 mod texels;
 mod view;
 
-use shaderlift_ir::{Builder, Image, ImagePointer, ImageUsage, Module, Op, Type, Value};
-use shaderlift_plan::{Binding, Bound, Expander, Flaw, Found, Kind, Request, Use};
+use shaderlift_ir::{Builder, Module, Op, Value};
+use shaderlift_plan::{Binding, Bound, Expander, Flaw, Kind, Request, Use};
 use shaderlift_target::HeapEntry;
 
+pub use data::{Numbers, widen_half};
 pub use form::{Action, Address, Direction, Form, Parts};
-pub use texels::{to_registers, widen_half};
+use sampling::Sampling;
+use source::Source;
+use texels::Texels;
 pub use view::ImageView;
-use view::{Purpose, Reach, Variant, key};
+use view::{Purpose, Reach, Variant};
 
 use crate::descriptor::{Field, ImageDescriptor, ImageType, SamplerDescriptor};
 
@@ -59,12 +64,13 @@ pub fn key(flags: u32, binding: &Binding) -> Result<u64, Flaw> {
     Ok((bits[0] & flags).into())
 }
 
-fn variant(form: Form, access: Op, bytes: u32) -> Variant {
+fn variant(request: &Request) -> Variant {
+    let form = Form::from_number(request.form);
     let purpose = match (form.has(Parts::RAW), form.has(Parts::LEVEL)) {
         _ if form.has(Parts::REFERENCE) => Purpose::Compare,
         _ if form.action.has_sampler() => Purpose::Filter,
-        _ if access == Op::Atomic && bytes == 8 => Purpose::Wide,
-        _ if access == Op::Atomic => Purpose::Raw,
+        _ if form.action == Action::Atomic && request.access.ty.bytes() == 8 => Purpose::UpdatePair,
+        _ if form.action == Action::Atomic => Purpose::Update,
         (true, true) => Purpose::RawAnyLevel,
         (true, false) => Purpose::Raw,
         (false, true) => Purpose::ConvertAnyLevel,
@@ -84,71 +90,63 @@ pub fn is_for(request: &Request) -> bool {
 }
 
 pub fn uses(module: &Module, request: &Request) -> [Option<Use>; 2] {
+    [Some(image_use(request)), sampler_use(module, request)]
+}
+
+fn image_use(request: &Request) -> Use {
     let (form, op) = (Form::from_number(request.form), request.access.op);
     let is_storage = op != Op::Load || form.has(Parts::COHERENT);
-    let image = Use {
-        variant: variant(form, op, request.access.ty.bytes()).number(),
+    Use {
+        variant: variant(request).number(),
         reads: op != Op::Store,
         writes: op != Op::Load,
         follows_writes: form.has(Parts::BESIDE_WRITES),
         ..Use::reading(if is_storage { Kind::StorageImage } else { Kind::SampledImage }, 8)
-    };
-    let sampler = form.action.has_sampler().then(|| {
-        let mut flags = [0];
-        UNNORMALIZED.set(&mut flags, (form.dim != ImageType::Cube && !form.has(Parts::UNNORMALIZED)).into());
-        let layer = Address::from_arguments(&request.arguments).position[2];
-        TRUNCATES.set(&mut flags, sampling::may_truncate(module, form, layer).into());
-        Use { variant: form.has(Parts::REFERENCE).into(), flags: flags[0], ..Use::reading(Kind::Sampler, 4) }
-    });
-    [Some(image), sampler]
+    }
+}
+
+fn sampler_use(module: &Module, request: &Request) -> Option<Use> {
+    let form = Some(Form::from_number(request.form)).filter(|form| form.action.has_sampler())?;
+    let (layer, mut flags) = (Address::from_arguments(&request.arguments).position[2], [0]);
+    UNNORMALIZED.set(&mut flags, (form.dim != ImageType::Cube && !form.has(Parts::UNNORMALIZED)).into());
+    TRUNCATES.set(&mut flags, sampling::may_truncate(module, form, layer).into());
+    Some(Use { variant: form.has(Parts::REFERENCE).into(), flags: flags[0], ..Use::reading(Kind::Sampler, 4) })
 }
 
 pub fn expand(x: &mut Expander, request: &Request, bound: [Option<Bound>; 2]) -> Value {
     let (form, address) = (Form::from_number(request.form), Address::from_arguments(&request.arguments));
-    let ([Some(usage), sampler_usage], (image_words, sampler_words)) =
-        (uses(x, request), request.descriptors.split_at(8))
-    else {
-        unreachable!("every access has an image")
-    };
-    let variant = variant(form, request.access.op, request.access.ty.bytes());
+    let (usage, variant) = (image_use(request), variant(request));
+    let (image_words, sampler_words) = request.descriptors.split_at(8);
     // A null descriptor is not worth the host's attention.
     let is_image = field(x, ImageDescriptor::IS_IMAGE, image_words);
     let is_image = x.ine(is_image, Value::ZERO);
     let is_needed = x.and(request.guard, is_image);
-    let ty = request.access.ty;
 
-    if let Some(sampler_usage) = sampler_usage {
+    if let Some(sampler_usage) = sampler_use(x, request) {
         let mut image = Source::find(x, &usage, bound[0], image_words, is_needed);
         let sampler = Source::find(x, &sampler_usage, bound[1], &sampler_words[..4], is_needed);
         image.found.key[0] = x.select(sampler.found.is_present, image.found.key[0], Value::ZERO);
-        let sampling = sampling::Sampling::new(x, form, address, image_words, &sampler);
-        return image.by_view(x, form, variant, ty, &|b, pointer| sampling.build(b, pointer));
+        return Sampling::new(x, form, address, image_words, &sampler).build(x, variant, &image);
     }
 
-    let access = |x: &mut Builder, image: Source| {
-        let texels = texels::Texels { form, address, access: request.access, key: image.found.key };
-        let result = image.by_view(x, form, variant, ty, &|b, pointer| texels.build(b, pointer));
-        texels.or_sample_map(x, result)
-    };
+    let texels = Texels { form, variant, address, access: request.access };
     if request.access.op != Op::Load {
         let image = Source::find(x, &usage, bound[0], image_words, is_needed);
-        return x.guarded(request.guard, ty, |x| access(x, image));
+        return x.guarded(request.guard, request.access.ty, |b| texels.write(b, &image));
     }
     if bound[0].is_some() || !usage.follows_writes || usage.kind == Kind::StorageImage {
         let image = Source::find(x, &usage, bound[0], image_words, is_needed);
-        return access(x, image);
+        let fetched = texels.fetch(x, &image);
+        return texels.finish_load(x, &image.found.key, fetched);
     }
     // Only a storage view is sure to show the shader its own writes, and the heap has one of each image that it writes.
     let written = Source::find(x, &Use { kind: Kind::StorageImage, ..usage }, None, image_words, Value::FALSE);
-    let label = x.begin_if(written.found.is_present);
-    let result = access(x, written);
-    x.break_to(label, &[result]);
-    x.begin_else();
-    let image = Source::find(x, &usage, None, image_words, is_needed);
-    let result = access(x, image);
-    x.break_to(label, &[result]);
-    x.end();
-    x.merged()[0]
+    let is_needed = x.and_not(is_needed, written.found.is_present);
+    let read = Source::find(x, &usage, None, image_words, is_needed);
+    let fetch =
+        |image: Source| move |b: &mut Builder| [texels.fetch(b, &image), image.found.key[0], image.found.key[1]];
+    let [fetched, key @ ..] = x.if_else(written.found.is_present, fetch(written), fetch(read));
+    texels.finish_load(x, &key, fetched)
 }
 
 /// A field of a descriptor or key.
@@ -167,74 +165,4 @@ pub fn extent(b: &mut Builder, words: &[Value], level: Value) -> [Value; 3] {
         let halved = b.lshr(size, level);
         b.binary_with(Op::UMax, halved, 1)
     })
-}
-
-/// Where the host keeps an image or sampler.
-#[derive(Clone, Copy)]
-struct Source {
-    kind: Kind,
-    binding: u32,
-    is_heap: bool,
-    found: Found,
-}
-
-impl Source {
-    fn find(x: &mut Expander, usage: &Use, bound: Option<Bound>, words: &[Value], is_needed: Value) -> Self {
-        let Some(Bound { key, usage, binding, .. }) = bound else {
-            let found = x.search_heap(usage.kind, usage.variant, words, is_needed);
-            return Self { kind: usage.kind, binding: usage.kind.heap_binding().unwrap_or(0), is_heap: true, found };
-        };
-        let key = [key as u32, (key >> 32) as u32].map(|word| x.word(word));
-        Self {
-            kind: usage.kind,
-            binding,
-            is_heap: false,
-            found: Found { is_present: Value::TRUE, index: Value::ZERO, key },
-        }
-    }
-
-    /// Builds an access for the view that the key names, or for each that it might. With no view, the result is zero.
-    fn by_view(
-        &self,
-        b: &mut Builder,
-        form: Form,
-        variant: Variant,
-        ty: Type,
-        build: &dyn Fn(&mut Builder, ImagePointer) -> Value,
-    ) -> Value {
-        let usage = match self.kind {
-            Kind::SampledImage => ImageUsage::Sampled,
-            _ if form.has(Parts::COHERENT) => ImageUsage::Coherent,
-            _ => ImageUsage::Storage,
-        };
-        let [view, format] = [key::VIEW, key::FORMAT].map(|part| field(b, part, &self.found.key));
-        let build = |b: &mut Builder, (shape, texel)| {
-            let format = b.bits(format).unwrap_or(0) as u32;
-            let image = Image { binding: self.binding, shape, texel, usage, format, is_heap: self.is_heap };
-            let pointer = b.image(image, self.found.index);
-            build(b, pointer)
-        };
-        if let Some(number) = b.bits(view) {
-            return match key::view_of(number as u32) {
-                Some(view) => build(b, view),
-                None => b.zero(ty),
-            };
-        }
-
-        let label = b.begin_block();
-        for (&shape, &texel) in variant.shapes().iter().flat_map(|shape| std::iter::repeat(shape).zip(variant.texels()))
-        {
-            let is_this = b.ieq_with(view, key::view_number(shape, texel).into());
-            let test = b.begin_if(is_this);
-            let result = [build(b, (shape, texel))];
-            b.break_to(label, &result[..usize::from(ty != Type::VOID)]);
-            b.begin_else();
-            b.break_to(test, &[]);
-            b.end();
-        }
-        let zero = [b.zero(ty)];
-        b.break_to(label, &zero[..usize::from(ty != Type::VOID)]);
-        b.end();
-        b.merged().first().copied().unwrap_or(Value::NONE)
-    }
 }

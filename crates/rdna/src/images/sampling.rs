@@ -4,8 +4,10 @@ use shaderlift_ir::{
     Builder, FloatMode, ImageOperand, ImagePointer, ImageRead, ImageShape, Module, Op, Rounding, Texel, Type, Value,
 };
 
-use super::texels::to_registers;
-use super::{Action, Address, Form, Parts, Source, TRUNCATES, UNNORMALIZED, extent, field};
+use super::data::{Numbers, cast};
+use super::source::{Source, ViewAccess};
+use super::view::{Variant, key};
+use super::{Action, Address, Form, Parts, TRUNCATES, UNNORMALIZED, extent, field};
 use crate::descriptor::{ImageDescriptor, ImageType};
 
 /// A position that is divided by the size, and multiplied again by the host, must not fall short of its texel.
@@ -38,7 +40,7 @@ fn unrounded(b: &Builder, layer: Value) -> Value {
 }
 
 impl Sampling {
-    pub(super) fn new(b: &mut Builder, form: Form, mut address: Address, image: &[Value], sampler: &Source) -> Self {
+    pub fn new(b: &mut Builder, form: Form, mut address: Address, image: &[Value], sampler: &Source) -> Self {
         let hint = address.direction();
         let is_direct = form.has(Parts::DIRECTION) && b.bits(hint.is_right) == Some(1);
         let truncates = if may_truncate(b, form, address.position[2]) { TRUNCATES.mask() } else { 0 };
@@ -53,12 +55,7 @@ impl Sampling {
         }
 
         let key = sampler.found.key;
-        let mut this = Self {
-            form,
-            address,
-            sampler: b.sampler(sampler.binding, sampler.is_heap, sampler.found.index),
-            direction,
-        };
+        let mut this = Self { form, address, sampler: sampler.sampler(b), direction };
         if form.dim == ImageType::Cube {
             this.offset_on_face(b, image);
             return this;
@@ -115,12 +112,60 @@ impl Sampling {
         (self.form.parts, self.direction) = (self.form.parts.with(Parts::OFFSET, false), None);
     }
 
-    pub fn build(&self, b: &mut Builder, mut pointer: ImagePointer) -> Value {
-        let (form, address, shape) = (self.form, &self.address, pointer.image.shape);
-        if form.action == Action::Gather && shape == ImageShape::D3 {
-            // The guest leaves this undefined.
-            return b.zero(Type::words(form.data_words()));
+    /// What is read, and how many words it has.
+    fn read(&self) -> (ImageRead, u32) {
+        match self.form.action {
+            Action::Gather => (ImageRead::Gather, 4),
+            Action::Detail => (ImageRead::Detail, 2),
+            _ => (ImageRead::Sample, if self.form.has(Parts::REFERENCE) { 1 } else { 4 }),
         }
+    }
+
+    pub fn build(&self, b: &mut Builder, variant: Variant, image: &Source) -> Value {
+        let (read, words) = self.read();
+        let result = image.access(b, variant, false, Type::words(words), self);
+        let numbers = match read {
+            ImageRead::Detail => Numbers::of(b, Texel::Float),
+            _ => Numbers(field(b, key::TEXEL, &image.found.key)),
+        };
+        // A comparison's one result serves as every component.
+        numbers.to_registers(b, self.form, |b, component| match read {
+            ImageRead::Detail if component >= 2 => Value::ZERO,
+            _ => b.component(result, component as u32),
+        })
+    }
+
+    /// The guest names a place on a face from 1 to 2, and the face plus eight times the number of the cube.
+    fn on_cube(&self, b: &mut Builder, shape: ImageShape) -> ([Value; 4], [[Value; 3]; 2]) {
+        let Address { position: [s, t, id], derivatives, .. } = self.address;
+        if let Some(direction) = self.direction.filter(|_| shape.is_cube()) {
+            return (direction, derivatives);
+        }
+        let id = b.float_convert(Op::FToU, FloatMode::IEEE, Type::I32, id);
+        let (face, cube) = (b.and_with(id, 7), b.lshr_by(id, 3));
+        let to_float = |b: &mut Builder, number| b.float_convert(Op::UToF, FloatMode::NATIVE, Type::F32, number);
+        let [zero, one, middle] = [0.0, 1.0, 1.5].map(|number| b.single(number));
+        if !shape.is_cube() {
+            let first_face = b.imul_with(cube, 6);
+            let layer = b.iadd(first_face, face);
+            let [s, t] = [s, t].map(|coordinate| b.native(Op::FSub, [coordinate, one]));
+            return ([s, t, to_float(b, layer), Value::NONE], derivatives);
+        }
+        // A place on an edge must stay on its own face.
+        let (centred, major) =
+            ([s, t].map(|place| b.native(Op::FSub, [place, middle])), b.single(JUST_ABOVE_ONE / 2.0));
+        let [x, y, z] = from_face(b, face, centred, major);
+        let mut derivatives = derivatives;
+        if self.form.has(Parts::DERIVATIVES) {
+            derivatives = derivatives.map(|[ds, dt, _]| from_face(b, face, [ds, dt], zero));
+        }
+        ([x, y, z, to_float(b, cube)], derivatives)
+    }
+}
+
+impl ViewAccess for Sampling {
+    fn address(&self, b: &mut Builder, pointer: &mut ImagePointer) {
+        let (form, address, shape) = (self.form, &self.address, pointer.image.shape);
         let (coordinates, derivatives) = match form.dim {
             ImageType::Cube => self.on_cube(b, shape),
             _ => ([address.position[0], address.position[1], address.position[2], Value::NONE], address.derivatives),
@@ -149,44 +194,16 @@ impl Sampling {
         if form.action == Action::Gather && !form.has(Parts::REFERENCE) {
             pointer[ImageOperand::Component] = b.word(form.components.trailing_zeros());
         }
-
-        let (read, texel) = match form.action {
-            Action::Gather => (ImageRead::Gather, pointer.image.texel),
-            Action::Detail => (ImageRead::Detail, Texel::Float),
-            _ => (ImageRead::Sample, pointer.image.texel),
-        };
-        let (result, mut components) = (b.read_image(read, &pointer), [Value::ZERO; 4]);
-        for component in form.moved().filter(|&component| read != ImageRead::Detail || component < 2) {
-            components[component] = b.component(result, component as u32);
-        }
-        to_registers(b, form, texel, components)
     }
 
-    /// The guest names a place on a face from 1 to 2, and the face plus eight times the number of the cube.
-    fn on_cube(&self, b: &mut Builder, shape: ImageShape) -> ([Value; 4], [[Value; 3]; 2]) {
-        let Address { position: [s, t, id], derivatives, .. } = self.address;
-        if let Some(direction) = self.direction.filter(|_| shape.is_cube()) {
-            return (direction, derivatives);
+    fn perform(&self, b: &mut Builder, pointer: &ImagePointer) -> Value {
+        let (read, words) = self.read();
+        if read == ImageRead::Gather && pointer.image.shape == ImageShape::D3 {
+            // The guest leaves this undefined.
+            return b.zero(Type::words(words));
         }
-        let id = b.float_convert(Op::FToU, FloatMode::IEEE, Type::I32, id);
-        let (face, cube) = (b.and_with(id, 7), b.lshr_by(id, 3));
-        let to_float = |b: &mut Builder, number| b.float_convert(Op::UToF, FloatMode::NATIVE, Type::F32, number);
-        let [zero, one, middle] = [0.0, 1.0, 1.5].map(|number| b.single(number));
-        if !shape.is_cube() {
-            let first_face = b.imul_with(cube, 6);
-            let layer = b.iadd(first_face, face);
-            let [s, t] = [s, t].map(|coordinate| b.native(Op::FSub, [coordinate, one]));
-            return ([s, t, to_float(b, layer), Value::NONE], derivatives);
-        }
-        // A place on an edge must stay on its own face.
-        let (centred, major) =
-            ([s, t].map(|place| b.native(Op::FSub, [place, middle])), b.single(JUST_ABOVE_ONE / 2.0));
-        let [x, y, z] = from_face(b, face, centred, major);
-        let mut derivatives = derivatives;
-        if self.form.has(Parts::DERIVATIVES) {
-            derivatives = derivatives.map(|[ds, dt, _]| from_face(b, face, [ds, dt], zero));
-        }
-        ([x, y, z, to_float(b, cube)], derivatives)
+        let result = b.read_image(read, pointer);
+        cast(b, pointer, Type::I32, result)
     }
 }
 

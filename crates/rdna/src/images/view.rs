@@ -16,11 +16,13 @@ pub enum Purpose {
     Convert,
     /// As `Convert`, for loads from any level.
     ConvertAnyLevel,
-    /// Texels are moved or updated as bits.
+    /// As `Convert`, but texels are moved as bits.
     Raw,
     RawAnyLevel,
-    /// Texels are updated as one number of 64 bits.
-    Wide,
+    /// Texels of one word are updated atomically.
+    Update,
+    /// Texels of two words are.
+    UpdatePair,
 }
 
 /// What an instruction's address can tell apart.
@@ -45,7 +47,7 @@ impl Variant {
 
     fn from_number(number: u32) -> Option<Self> {
         use {Purpose::*, Reach::*};
-        let purposes = [Filter, Compare, Convert, ConvertAnyLevel, Raw, RawAnyLevel, Wide];
+        let purposes = [Filter, Compare, Convert, ConvertAnyLevel, Raw, RawAnyLevel, Update, UpdatePair];
         let reach = *[OneLayer, Layers, Cubes].get(number as usize & 3)?;
         Some(Self { purpose: *purposes.get(number as usize >> 2)?, reach })
     }
@@ -74,8 +76,17 @@ impl Variant {
                 &[Texel::Float, Texel::Unsigned, Texel::Signed]
             }
             Purpose::Compare => &[Texel::Float],
-            Purpose::Raw | Purpose::RawAnyLevel => &[Texel::Unsigned],
-            Purpose::Wide => &[Texel::Wide],
+            Purpose::Raw | Purpose::RawAnyLevel | Purpose::Update => &[Texel::Unsigned],
+            Purpose::UpdatePair => &[Texel::Wide],
+        }
+    }
+
+    /// The `VkFormat` of its views, if all have the same.
+    pub const fn fixed_format(self) -> Option<u32> {
+        match self.purpose {
+            Purpose::Update => Some(vulkan::R32_UINT),
+            Purpose::UpdatePair => Some(vulkan::R64_UINT),
+            _ => None,
         }
     }
 }
@@ -84,12 +95,11 @@ impl Variant {
 pub mod key {
     use super::*;
 
-    /// The [`view_number`], or zero if there is no view.
-    pub const VIEW: Field = Field::new(0, 0, 5);
+    /// The [`shape_number`], or zero if there is no view.
+    pub const SHAPE: Field = Field::new(0, 0, 3);
+    pub const TEXEL: Field = Field::new(0, 3, 2);
     /// The image says which colour each sample of another has. Hosts keep every sample, so each has its own.
     pub const IS_SAMPLE_MAP: Field = Field::new(0, 5, 1);
-    /// A raw texel has four words.
-    pub const HAS_FOUR_WORDS: Field = Field::new(0, 6, 1);
     /// The first of four [`Channel`]s, where the view does not apply them.
     pub const SWIZZLE: Field = Field::new(0, 8, 3);
     /// The `VkFormat` of a storage view.
@@ -97,12 +107,8 @@ pub mod key {
     /// For the first of four integer components that are stored or raw, the number of bits by which it is short of 32.
     pub const SPARE_BITS: Field = Field::new(1, 0, 5);
 
-    pub const fn view_number(shape: ImageShape, texel: Texel) -> u32 {
-        (texel as u32) << 3 | (shape as u32 + 1)
-    }
-
-    pub fn view_of(number: u32) -> Option<(ImageShape, Texel)> {
-        Some((ImageShape::ALL[(number as usize & 7).checked_sub(1)?], Texel::ALL[number as usize >> 3]))
+    pub const fn shape_number(shape: ImageShape) -> u32 {
+        shape as u32 + 1
     }
 }
 
@@ -131,6 +137,7 @@ pub struct ImageView {
 
 /// The `VkFormat`s that differ from a [`DataFormat`]'s own.
 mod vulkan {
+    pub const R32_UINT: u32 = 98;
     pub const R64_UINT: u32 = 110;
     pub const D16_UNORM: u32 = 124;
     pub const X8_D24_UNORM: u32 = 125;
@@ -175,7 +182,9 @@ impl ImageView {
         };
         let (texel, format) = match (variant.purpose, own.widths[0]) {
             (Purpose::Raw | Purpose::RawAnyLevel, _) => (Texel::Unsigned, raw_format(own)?.vulkan),
-            (Purpose::Wide, _) => (Texel::Wide, (own.bytes == 8).then_some(vulkan::R64_UINT)?),
+            // The guest leaves an atomic operation on texels of another size undefined.
+            (Purpose::Update, _) => (Texel::Unsigned, variant.fixed_format().filter(|_| own.bytes == 4)?),
+            (Purpose::UpdatePair, _) => (Texel::Wide, variant.fixed_format().filter(|_| own.bytes == 8)?),
             (Purpose::Compare, 16) if own.numeric == Numeric::Unorm && own.bytes == 2 => (own_texel, vulkan::D16_UNORM),
             (Purpose::Compare, 24) => (own_texel, vulkan::X8_D24_UNORM),
             (Purpose::Compare, _) => (own_texel, vulkan::D32_SFLOAT),
@@ -223,20 +232,30 @@ pub fn image_key(binding: &Binding) -> Result<u64, Flaw> {
     };
     let (mut fields, is_storage) = ([0; 2], binding.kind == Kind::StorageImage);
     let converts = matches!(variant.purpose, Purpose::Convert | Purpose::ConvertAnyLevel);
-    key::IS_SAMPLE_MAP.set(&mut fields, (converts && image.format.packing == Packing::SampleMap).into());
-    if let Some(view) = ImageView::new(image, variant, is_storage) {
-        key::VIEW.set(&mut fields, key::view_number(view.shape, view.texel));
-        key::FORMAT.set(&mut fields, if is_storage { view.format } else { 0 });
-        let widths = match variant.purpose {
-            Purpose::Raw | Purpose::RawAnyLevel => raw_format(image.format).map_or([0; 4], |raw| raw.widths),
-            _ if converts && is_storage && image.format.numeric.is_integer() => image.format.widths,
-            _ => [0; 4],
-        };
-        key::HAS_FOUR_WORDS.set(&mut fields, (!converts && widths[3] != 0).into());
-        for (component, (channel, width)) in shader_swizzle(&image).into_iter().zip(widths).enumerate() {
-            key::SWIZZLE.nth(component).set(&mut fields, if converts { channel as u32 } else { 0 });
-            key::SPARE_BITS.nth(component).set(&mut fields, 32 - u32::from(width));
+    match ImageView::new(image, variant, is_storage) {
+        Some(view) => {
+            key::SHAPE.set(&mut fields, key::shape_number(view.shape));
+            key::TEXEL.set(&mut fields, view.texel as u32);
+            key::FORMAT.set(&mut fields, if is_storage { view.format } else { 0 });
         }
+        None if converts && image.format.packing == Packing::SampleMap => {
+            key::IS_SAMPLE_MAP.set(&mut fields, 1);
+            key::TEXEL.set(&mut fields, Texel::Unsigned as u32);
+        }
+        None => return Ok(0),
+    }
+    let (swizzle, widths) = match (variant.purpose, raw_format(image.format)) {
+        (Purpose::Raw | Purpose::RawAnyLevel, Some(raw)) => {
+            let channel = |word: usize| if raw.widths[word] == 0 { Channel::Zero } else { Channel::IDENTITY[word] };
+            ([0, 1, 2, 3].map(channel), raw.widths)
+        }
+        _ if !converts => ([Channel::Zero; 4], [0; 4]),
+        _ if is_storage && image.format.numeric.is_integer() => (shader_swizzle(&image), image.format.widths),
+        _ => (shader_swizzle(&image), [0; 4]),
+    };
+    for (component, (channel, width)) in swizzle.into_iter().zip(widths).enumerate() {
+        key::SWIZZLE.nth(component).set(&mut fields, channel as u32);
+        key::SPARE_BITS.nth(component).set(&mut fields, 32 - u32::from(width));
     }
     Ok(u64::from(fields[0]) | u64::from(fields[1]) << 32)
 }

@@ -10,7 +10,7 @@ use super::{Wave, ray};
 use crate::Cause;
 use crate::descriptor::{Field, ImageDescriptor, ImageType};
 use crate::image_fields::{ImageFields, MAX_ADDRESS_WORDS};
-use crate::images::{Action, Address, Form, Parts, extent, field, to_registers, widen_half};
+use crate::images::{Action, Address, Form, Numbers, Parts, extent, field, widen_half};
 use crate::instruction::Instruction;
 use crate::operand::Operand;
 use crate::table::{ImageTask, Meaning, Space};
@@ -373,7 +373,7 @@ impl Wave<'_> {
         let has_level = self.and(is_image, is_in_view);
         let [x, y, z] = sizes.map(|size| self.select(has_level, size, Value::ZERO));
         let levels = self.select(is_image, levels, Value::ZERO);
-        to_registers(self, form, Texel::Unsigned, [x, y, z, levels])
+        Numbers::of(self, Texel::Unsigned).to_registers(self, form, |_, component| [x, y, z, levels][component])
     }
 
     fn intersect_ray(&mut self, fields: &ImageFields, descriptor: &[Value], reader: &mut Reader) -> Value {

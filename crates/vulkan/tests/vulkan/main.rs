@@ -2,6 +2,7 @@
 
 mod device;
 mod floats;
+mod images;
 mod programs;
 mod scenes;
 mod shaders;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use anyhow::{Context, Result};
+use shaderlift::rdna;
 use shaderlift_testkit::workspace_root;
 
 use super::{mnemonic, piglit_record};
@@ -37,6 +38,7 @@ impl Evidence {
 }
 
 const RDNA_TESTS: &str = "crates/rdna/tests/rdna";
+const IMAGE_TESTS: &str = "crates/vulkan/tests/vulkan/images";
 const RUN_TESTS: &str = "crates/shaderlift/tests/programs";
 
 /// Files of tests, each with the tables and functions in it whose instructions have their results checked.
@@ -69,6 +71,12 @@ pub fn gather() -> Result<BTreeMap<String, BTreeSet<Evidence>>> {
             note(evidence, item(&source, name).with_context(|| format!("{file} has no `{name}`"))?, "//");
         }
     }
+    for (evidence, file) in [(Manual, "sampling.rs"), (Manual, "texels.rs"), (Host, "rays.rs")] {
+        note(evidence, &fs::read_to_string(workspace_root().join(IMAGE_TESTS).join(file))?, "//");
+    }
+    // One of those tests builds a case from the name of each of these.
+    let is_sampled = |name: &String| name.starts_with("image_sample") || name.starts_with("image_gather4");
+    rdna::opcodes().map(|opcode| opcode.name).filter(is_sampled).for_each(|name| note(Manual, &name, ";"));
     let programs = workspace_root().join(RUN_TESTS);
     for folder in file_names(&programs).iter().map(|name| programs.join(name)) {
         for name in file_names(&folder).iter().filter(|name| name.ends_with(".s")) {
