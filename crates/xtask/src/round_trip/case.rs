@@ -52,6 +52,8 @@ pub struct Case {
     pub given: Vec<Stage>,
     /// The number of vertices in a patch, if the source says.
     pub patch_points: Option<u32>,
+    /// Colours go to 8-bit targets, which RADV exports to as halves.
+    pub narrow_targets: bool,
     /// The values that the source gives to uniforms, with matrices column by column.
     pub uniforms: BTreeMap<String, Vec<String>>,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use shaderlift::rdna::{Chip, ShaderStage};
 use shaderlift::target::Profile;
 use shaderlift::{Capture, CapturedShader, Location, Options, Plan, Resolved, Translator};
@@ -54,6 +54,7 @@ pub fn count_instructions(radv: &Device, case: &Case, capture: &Capture) -> Resu
         anyhow::Ok(sums)
     };
     let options = options(capture.shaders[0].shader.chip)?;
+    ensure!(options.profile.features == radv.profile().features, "the recorded profile is of another RADV");
     let first = count(&Trial::new(case, 0)?.scene)?;
     let second = count(&Staged::new(capture, &mut Translator::default(), &options, Form::Specialised)?.scene)?;
     Ok((0..2).filter_map(|part| Some((row(case, part == 1)?.into(), [first[part], second[part]]))).collect())

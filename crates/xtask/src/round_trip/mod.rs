@@ -50,6 +50,9 @@ pub struct RoundTrip {
     /// The forms of vertex shader, as a list
     #[arg(long, value_delimiter = ',', default_value = "ngg")]
     form: Vec<Form>,
+    /// Draw colours to 8-bit targets instead of 32-bit ones
+    #[arg(long, conflicts_with = "from")]
+    narrow_targets: bool,
     /// Only the cases whose name has one of these texts, as a list
     #[arg(long, value_name = "TEXT", value_delimiter = ',')]
     filter: Vec<String>,
@@ -154,7 +157,7 @@ impl RoundTrip {
         let mut pack = Pack::default();
         for (source, made) in sources.iter().zip(parallel::map(&sources, self.jobs, |(), source| source.case())) {
             match made? {
-                Ok(case) => pack.cases.push(case),
+                Ok(case) => pack.cases.push(Case { narrow_targets: self.narrow_targets, ..case }),
                 Err(LeftOut(reason)) => pack.left_out.entry(reason.into()).or_default().push(source.name.clone()),
             }
         }

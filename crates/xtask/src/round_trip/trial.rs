@@ -76,7 +76,9 @@ impl Trial {
             for unused in draw.colors.len()..location {
                 draw.colors.push(Some(target(Place::Color(unused), wide_format(Class::Float), 0)?));
             }
-            draw.colors.push(Some(target(Place::Color(location), wide_format(slot.scalar.class), slot.count)?));
+            let is_narrow = case.narrow_targets && slot.scalar.class == Class::Float;
+            let format = if is_narrow { Format::R8G8B8A8_UNORM } else { wide_format(slot.scalar.class) };
+            draw.colors.push(Some(target(Place::Color(location), format, slot.count)?));
         }
         if pixel.has_builtin(BuiltIn::FragDepth) {
             let view = target(Place::Depth, Format::D32_SFLOAT, 1)?;

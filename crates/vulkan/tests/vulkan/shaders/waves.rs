@@ -101,3 +101,28 @@ fn a_vertex_is_a_wave_of_one_lane() {
     let vertex = format!("v_add_nc_u32 v10, 7, v0; {SUM}; s_bcnt1_i32_b64 s12, exec; v_lshl_add_u32 v10, s12, 8, v10");
     expect_pixels(&vertex, "v_interp_mov_f32 v10, p0, attr0.x", |_, _| [0x107, 0, 0, 0]);
 }
+
+#[test]
+fn a_loop_over_descriptors_samples_once_for_each_pixel() {
+    let reads = |source: &str| {
+        let registers =
+            [(Register::SPI_PS_INPUT_ENA, 2), (Register::SPI_SHADER_COL_FORMAT, 9), (Register::CB_SHADER_MASK, 15)];
+        let shader =
+            shader(ShaderStage::Pixel, &format!("{source}; exp mrt0 v4, v5, v6, v7 done vm; s_endpgm"), &registers);
+        let mut translator = Translator::default();
+        let module = translator.ir(Entry::Shader(&shader), &Options::default(), Phase::Lowered).unwrap().module;
+        module.insts().iter().filter(|inst| inst.op == shaderlift_ir::Op::ImageRead).count()
+    };
+    let sample = "s_load_dwordx8 s[8:15], s[6:7], s3; s_load_dwordx4 s[16:19], s[6:7], s3 offset:32
+        image_sample_lz v[4:7], v[2:3], s[8:15], s[16:19] dmask:0xf dim:SQ_RSRC_IMG_2D";
+    let varyings =
+        "v_interp_mov_f32 v1, p0, attr0.x; v_interp_mov_f32 v2, p0, attr0.y; v_interp_mov_f32 v3, p0, attr0.z";
+    let looped = format!(
+        "{varyings}; s_mov_b64 s[20:21], exec
+        again: v_readfirstlane_b32 s3, v1; s_mov_b64 s[4:5], exec; v_cmpx_eq_u32 s3, v1; {sample}
+        s_andn2_b64 exec, s[4:5], exec; s_cbranch_scc1 again; s_mov_b64 exec, s[20:21]"
+    );
+    let once = reads(&format!("{varyings}; {sample}"));
+    assert!(once > 0);
+    assert_eq!(reads(&looped), once);
+}
