@@ -29,7 +29,7 @@ mod value;
 mod variables;
 mod verify;
 
-pub use builder::{Builder, Label};
+pub use builder::{Builder, Label, Scope};
 pub use constants::{Constant, Constants};
 pub use format::Format;
 pub use helpers::Helpers;

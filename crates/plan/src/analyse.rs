@@ -1,8 +1,9 @@
 //! Finds the fixed values of a shader, and makes a plan of those that name memory.
 
-use shaderlift_ir::{Access, Builder, Class, FunctionId, Helpers, Inst, Liveness, Memory, Module, Op, Type, Value};
+use shaderlift_ir::{Access, Builder, Class, FunctionId, Inst, Liveness, Memory, Module, Op, Type, Value};
 use shaderlift_target::Profile;
 
+use crate::guest::Shared;
 use crate::program::Compiler;
 use crate::{Expander, Guest, Kind, MAX_DESCRIPTOR_WORDS, Note, Plan, Request, Slot, Use};
 
@@ -21,7 +22,7 @@ pub struct Planner {
     copies: Vec<Value>,
     slots: Vec<Found>,
     notes: Vec<(Value, Note)>,
-    functions: Helpers<u64>,
+    shared: Shared,
     compiler: Compiler,
 }
 
@@ -213,8 +214,8 @@ impl Sweep<'_> {
         for value in request.descriptors.iter_mut().chain(&mut request.arguments).chain([&mut request.guard]) {
             *value = self.copy(*value)?;
         }
-        let Planner { fixed, functions, .. } = &mut *self.planner;
-        let mut expander = Expander { b: fixed, profile: self.profile, alignment: 1, functions };
+        let Planner { fixed, shared, .. } = &mut *self.planner;
+        let mut expander = Expander { b: fixed, profile: self.profile, alignment: 1, shared };
         Some(self.guest.expand(&mut expander, &request, [None; 2]))
     }
 }

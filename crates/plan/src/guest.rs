@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use shaderlift_ir::{Builder, FunctionId, Helpers, Inst, MemoryId, Module, Op, Type, Value};
 use shaderlift_target::Profile;
 
+use crate::heap::Search;
 use crate::{Binding, Kind};
 
 /// The meaning of one guest's descriptors, and of the accesses that go `through` them.
@@ -137,13 +138,20 @@ pub struct Expander<'a> {
     pub profile: &'a Profile,
     /// What the guest address at which a buffer's binding starts is a multiple of.
     pub alignment: u32,
-    pub(crate) functions: &'a mut Helpers<u64>,
+    pub(crate) shared: &'a mut Shared,
+}
+
+/// What the accesses of one module share.
+#[derive(Default)]
+pub(crate) struct Shared {
+    pub functions: Helpers<u64>,
+    pub searches: Vec<Search>,
 }
 
 impl Expander<'_> {
     /// A function that all accesses share, which [`Guest::build_function`] will build from its name.
     pub fn function(&mut self, name: u64, result: Type, pure: bool) -> FunctionId {
-        self.functions.function(self.b, name, result, pure)
+        self.shared.functions.function(self.b, name, result, pure)
     }
 
     /// As [`Builder::repeat`], for a body that calls functions.
@@ -152,8 +160,8 @@ impl Expander<'_> {
         initial: [Value; N],
         body: impl FnOnce(&mut Expander, [Value; N]) -> (Value, [Value; N]),
     ) -> [Value; N] {
-        let Self { b, profile, alignment, functions } = self;
-        b.repeat(initial, |b, params| body(&mut Expander { b, profile, alignment: *alignment, functions }, params))
+        let Self { b, profile, alignment, shared } = self;
+        b.repeat(initial, |b, params| body(&mut Expander { b, profile, alignment: *alignment, shared }, params))
     }
 }
 

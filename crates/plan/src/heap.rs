@@ -2,7 +2,7 @@
 //!
 //! [`heap_table`]: shaderlift_target::heap_table
 
-use shaderlift_ir::{Access, AtomicKind, Base, Buffer, Builder, Memory, Op, Type, Value};
+use shaderlift_ir::{Access, AtomicKind, Base, Buffer, Builder, Memory, Op, Scope, Type, Value};
 use shaderlift_target::{HeapName, host};
 
 use crate::{Binding, Expander, Kind, MAX_DESCRIPTOR_WORDS};
@@ -11,6 +11,8 @@ use crate::{Binding, Expander, Kind, MAX_DESCRIPTOR_WORDS};
 pub(crate) const SEARCH: u64 = u64::MAX;
 
 const QUAD: Type = Type::words(4);
+/// How many searches back an equal one is looked for.
+const RECENT_SEARCHES: usize = 32;
 const KIND_BITS: u32 = 3;
 
 /// What a search gives. All of it is zero if nothing was found.
@@ -22,6 +24,15 @@ pub struct Found {
     pub index: Value,
     /// The low and high words of the descriptor's key.
     pub key: [Value; 2],
+}
+
+/// A search that has been built. A shader often uses one image many times over.
+pub(crate) struct Search {
+    words: [Value; MAX_DESCRIPTOR_WORDS],
+    usage: u32,
+    is_needed: Value,
+    scope: Scope,
+    found: Found,
 }
 
 const fn usage(kind: Kind, variant: u32) -> u32 {
@@ -60,12 +71,20 @@ impl Expander<'_> {
     pub fn search_heap(&mut self, kind: Kind, variant: u32, descriptor: &[Value], is_needed: Value) -> Found {
         let mut words = [Value::ZERO; MAX_DESCRIPTOR_WORDS];
         words[..descriptor.len()].copy_from_slice(descriptor);
-        let arguments =
-            [self.vector(&words[..4]), self.vector(&words[4..]), self.word(usage(kind, variant)), is_needed];
-        let search = self.function(SEARCH, QUAD, false);
+        let usage = usage(kind, variant);
+        let is_same =
+            |it: &&Search| (it.words, it.usage, it.is_needed) == (words, usage, is_needed) && self.sees(it.scope);
+        if let Some(earlier) = self.shared.searches.iter().rev().take(RECENT_SEARCHES).find(is_same) {
+            return earlier.found;
+        }
+        let arguments = [self.vector(&words[..4]), self.vector(&words[4..]), self.word(usage), is_needed];
+        // A miss matters only where the result does.
+        let search = self.function(SEARCH, QUAD, true);
         let entry = self.call(search, &arguments);
-        let [usage, index, low, high] = [0, 1, 2, 3].map(|word| self.component(entry, word));
-        Found { is_present: self.ine(usage, Value::ZERO), index, key: [low, high] }
+        let [stored_usage, index, low, high] = [0, 1, 2, 3].map(|word| self.component(entry, word));
+        let found = Found { is_present: self.ine(stored_usage, Value::ZERO), index, key: [low, high] };
+        self.shared.searches.push(Search { words, usage, is_needed, scope: self.b.scope(), found });
+        found
     }
 }
 
@@ -73,10 +92,8 @@ impl Expander<'_> {
 pub(crate) fn build_search(b: &mut Builder) -> Value {
     let [low, high, usage, is_needed] = [QUAD, QUAD, Type::I32, Type::BOOL].map(|ty| b.argument(ty));
     let words: [Value; 8] = std::array::from_fn(|word| b.component([low, high][word / 4], word as u32 % 4));
-    let hash = words.iter().fold(usage, |hash, &word| {
-        let (left, right) = (b.shl_by(hash, 5), b.lshr_by(hash, 27));
-        let rotated = b.or(left, right);
-        let mixed = b.xor(rotated, word);
+    let hash = words[..host::HEAP_HASHED_WORDS].iter().fold(usage, |hash, &word| {
+        let mixed = b.iadd(hash, word);
         b.imul_with(mixed, host::HEAP_HASH_FACTOR.into())
     });
 

@@ -1,11 +1,12 @@
 //! Replaces user data and accesses through descriptors by what a host can bind.
 
 use shaderlift_ir::{
-    Access, Base, Buffer, Builder, Helpers, Inst, Liveness, Lowering, Memory, MemoryId, Module, OneToOne, Op, Type,
-    Value, ValueMap, Walker,
+    Access, Base, Buffer, Builder, Inst, Liveness, Lowering, Memory, MemoryId, Module, OneToOne, Op, Type, Value,
+    ValueMap, Walker,
 };
 use shaderlift_target::{Profile, host};
 
+use crate::guest::Shared;
 use crate::resolve::HAS_MEMORY;
 use crate::{Bound, Expander, Guest, Key, Note, Plan, Request, heap};
 
@@ -15,7 +16,7 @@ pub struct Specialiser {
     live: Liveness,
     walker: Walker,
     map: ValueMap,
-    functions: Helpers<u64>,
+    shared: Shared,
     bound: Vec<Bound>,
 }
 
@@ -51,12 +52,13 @@ impl Specialiser {
     }
 
     fn rewrite(&mut self, source: &Module, task: Task, constants: Option<MemoryId>, b: &mut Builder) {
-        let Self { live, walker, map, functions, bound } = self;
+        let Self { live, walker, map, shared, bound } = self;
         live.compute(source);
-        functions.clear();
-        let mut rewrite = Rewrite { task, constants, bound, functions };
+        shared.functions.clear();
+        shared.searches.clear();
+        let mut rewrite = Rewrite { task, constants, bound, shared };
         walker.functions(source, live, b, &mut OneToOne::new(source, map, &mut rewrite));
-        while let Some(name) = rewrite.functions.begin_next(b) {
+        while let Some(name) = rewrite.shared.functions.begin_next(b) {
             let result = match name {
                 heap::SEARCH => heap::build_search(b),
                 _ => task.guest.build_function(&mut rewrite.expander(b), name),
@@ -85,12 +87,12 @@ struct Rewrite<'a> {
     task: Task<'a>,
     constants: Option<MemoryId>,
     bound: &'a [Bound],
-    functions: &'a mut Helpers<u64>,
+    shared: &'a mut Shared,
 }
 
 impl Rewrite<'_> {
     fn expander<'a>(&'a mut self, b: &'a mut Builder) -> Expander<'a> {
-        Expander { b, profile: self.task.profile, alignment: self.task.alignment, functions: self.functions }
+        Expander { b, profile: self.task.profile, alignment: self.task.alignment, shared: self.shared }
     }
 
     fn constant(&self, b: &mut Builder, ty: Type, position: u32) -> Value {

@@ -1,6 +1,6 @@
 //! The table in which a module looks up the images and samplers that analysis could not trace.
 
-use crate::host::{HEAP_ENTRY_WORDS, HEAP_HASH_FACTOR};
+use crate::host::{HEAP_ENTRY_WORDS, HEAP_HASH_FACTOR, HEAP_HASHED_WORDS};
 
 /// A guest's descriptor, and the use that a shader puts it to. Each stands for one image view or sampler.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -24,9 +24,8 @@ pub struct HeapEntry {
 
 impl HeapName {
     fn hash(&self) -> u32 {
-        self.descriptor
-            .iter()
-            .fold(self.usage, |hash, word| (hash.rotate_left(5) ^ word).wrapping_mul(HEAP_HASH_FACTOR))
+        let words = &self.descriptor[..HEAP_HASHED_WORDS];
+        words.iter().fold(self.usage, |hash, &word| hash.wrapping_add(word).wrapping_mul(HEAP_HASH_FACTOR))
     }
 }
 

@@ -53,7 +53,9 @@ pub const FAULTS_BYTES: usize = (MISSED_NAMES + FAULT_SLOTS * 4 * HEAP_ENTRY_WOR
 
 /// The size of a slot of the heap's table.
 pub const HEAP_ENTRY_WORDS: u32 = 12;
-/// A name's hash starts as its usage. For each word it is rotated left by 5, xored with the word and multiplied by this.
+/// The words at the start of a descriptor that go into its hash. Those after them seldom differ alone.
+pub const HEAP_HASHED_WORDS: usize = 5;
+/// A name's hash starts as its usage. Each of those words is added to it, and the sum is multiplied by this.
 pub const HEAP_HASH_FACTOR: u32 = 0x9e37_79b1;
 
 /// A run of guest pages that lies in one piece of device memory.

@@ -7,6 +7,10 @@ use crate::{Construct, FunctionId, Inst, Op, Type, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Label(pub u32);
 
+/// The arm in which something was built.
+#[derive(Clone, Copy, Debug)]
+pub struct Scope(u32);
+
 /// The state of one open construct.
 #[derive(Default)]
 struct Frame {
@@ -138,6 +142,16 @@ impl Builder {
     /// [`break_to`](Self::break_to) or [`continue_to`](Self::continue_to), as `op` says.
     pub fn jump(&mut self, op: Op, label: Label, arguments: &[Value]) {
         if op == Op::Break { self.break_to(label, arguments) } else { self.continue_to(label, arguments) }
+    }
+
+    /// The current arm.
+    pub fn scope(&self) -> Scope {
+        Scope(self.nesting.arm)
+    }
+
+    /// Whether what was built in an arm of this module is still visible.
+    pub fn sees(&self, Scope(arm): Scope) -> bool {
+        self.nesting.is_open(arm)
     }
 
     /// Whether the current arm has its last instruction.

@@ -9,7 +9,7 @@ mod shorthand;
 use std::hint::select_unpredictable;
 use std::ops::Deref;
 
-pub use control::Label;
+pub use control::{Label, Scope};
 
 use crate::{Class, Function, FunctionId, Header, Inst, Module, Op, Type, Value};
 

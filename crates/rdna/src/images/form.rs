@@ -116,6 +116,11 @@ impl Form {
         self.parts.has(parts)
     }
 
+    /// Whether it takes derivatives of its position.
+    pub fn derives(self) -> bool {
+        self.action.has_sampler() && !self.has(Parts::LEVEL | Parts::FIRST_LEVEL | Parts::DERIVATIVES)
+    }
+
     /// The components that lie in the data registers, in order.
     pub fn moved(self) -> impl Iterator<Item = usize> {
         let mask = if self.action == Action::Gather { 15 } else { self.components };

@@ -104,7 +104,7 @@ impl Wave<'_> {
         self.images.cube_results.iter().rev().take(WINDOW)
     }
 
-    /// The direction that a place and a face seem to have been computed from.
+    /// The direction that a place and a face seem to have been computed from, in the lanes that are on.
     pub(super) fn guess_direction(&mut self, position: [Value; 3]) -> Option<Direction> {
         let guesses @ [s, t, id] = position.map(|word| written(self, word));
         let is = |value: Value, number: f32| self.bits(value) == Some(number.to_bits().into());

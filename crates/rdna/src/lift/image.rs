@@ -10,7 +10,7 @@ use super::{Wave, ray};
 use crate::Cause;
 use crate::descriptor::{Field, ImageDescriptor, ImageType};
 use crate::image_fields::{ImageFields, MAX_ADDRESS_WORDS};
-use crate::images::{Action, Address, Form, Numbers, Parts, extent, field, widen_half};
+use crate::images::{Action, Address, Direction, Form, Numbers, Parts, extent, field, widen_half};
 use crate::instruction::Instruction;
 use crate::operand::Operand;
 use crate::table::{ImageTask, Meaning, Space};
@@ -50,7 +50,11 @@ struct Reader<'a> {
     is_halfway: bool,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(words: &'a [Value]) -> Self {
+        Self { words, is_halfway: false }
+    }
+
     fn word(&mut self) -> Value {
         self.align();
         self.words.split_off_first().copied().unwrap_or(Value::ZERO)
@@ -86,7 +90,7 @@ impl Wave<'_> {
         let fits = fields.data.holds(fields.data_words().max(written))
             && fields.image.holds(image_words)
             && (!fields.has_sampler() || fields.sampler.holds(4));
-        let Some(address) = self.address_registers(&fields).filter(|_| fits) else {
+        let Some(registers) = self.address_registers(&fields).filter(|_| fits) else {
             self.refuse(Cause::BadOperand);
             return;
         };
@@ -97,14 +101,15 @@ impl Wave<'_> {
             descriptors[slot] = self.read_word(register);
         }
 
-        let derives = fields.has_sampler() && !fields.parts.has(Parts::LEVEL | Parts::FIRST_LEVEL | Parts::DERIVATIVES);
-        // The hardware takes derivatives from whole quads, whichever lanes are on.
-        let words = address.map(|register| match register {
-            Operand::NULL => Value::ZERO,
-            _ if derives => self.all_lanes(register),
-            _ => self.read_word(register),
-        });
-        let mut reader = Reader { words: &words, is_halfway: false };
+        let mut words = registers.map(|register| self.read_word(register));
+        let is_on_cube = fields.has_sampler() && fields.dim == ImageType::Cube;
+        let place = is_on_cube.then(|| self.read_address(&fields, &mut Reader::new(&words)).position);
+        let direction = place.and_then(|place| self.guess_direction(place));
+        if matches!(fields.task, ImageTask::Access(action) if fields.form(action).derives()) {
+            // The hardware takes derivatives from whole quads, whichever lanes are on.
+            words = registers.map(|register| if register.is_vector() { self.all_lanes(register) } else { Value::ZERO });
+        }
+        let mut reader = Reader::new(&words);
         let result = match fields.task {
             ImageTask::Ray => self.intersect_ray(&fields, &descriptors, &mut reader),
             ImageTask::Size => {
@@ -114,7 +119,7 @@ impl Wave<'_> {
             ImageTask::Access(action) => {
                 let address = self.read_address(&fields, &mut reader);
                 if action.has_sampler() {
-                    self.sample(fields.form(action), address, &descriptors, derives)
+                    self.sample(fields.form(action), address, direction, &descriptors)
                 } else {
                     self.move_texel(&fields, fields.form(action), address, &mut descriptors[..8])
                 }
@@ -193,8 +198,14 @@ impl Wave<'_> {
         self.b.load(Type::words(form.data_words()), access, pointer)
     }
 
-    fn sample(&mut self, mut form: Form, mut address: Address, descriptors: &[Value], derives: bool) -> Value {
-        let stage = self.header.stage;
+    fn sample(
+        &mut self,
+        mut form: Form,
+        mut address: Address,
+        direction: Option<Direction>,
+        descriptors: &[Value],
+    ) -> Value {
+        let (stage, derives) = (self.header.stage, form.derives());
         form.parts = form.parts.with(Parts::LEVEL, form.has(Parts::LEVEL | Parts::FIRST_LEVEL));
         if derives && stage != Stage::Pixel {
             // A vertex is alone in its wave, so nothing changes across its quad.
@@ -203,10 +214,7 @@ impl Wave<'_> {
                 address.derivatives = self.differences(form.dim, address.position);
             }
         }
-        if form.dim == ImageType::Cube
-            && !form.has(Parts::DERIVATIVES)
-            && let Some(direction) = self.guess_direction(address.position)
-        {
+        if let Some(direction) = direction.filter(|_| !form.has(Parts::DERIVATIVES)) {
             address.set_direction(direction);
             form.parts = form.parts | Parts::DIRECTION;
         }
