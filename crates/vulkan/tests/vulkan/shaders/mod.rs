@@ -3,6 +3,7 @@
 mod addressing;
 mod formats;
 mod plans;
+mod stages;
 mod waves;
 
 use shaderlift::rdna::descriptor::BufferDescriptor;
