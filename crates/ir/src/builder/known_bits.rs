@@ -32,8 +32,14 @@ impl Builder {
     /// Records that the low `zeros` bits of `value` are clear.
     #[inline]
     pub fn promise_low_zeros(&mut self, value: Value, zeros: u32) {
+        self.promise_bits(value, u32::MAX << zeros);
+    }
+
+    /// Records that of the low 32 bits of `value` only these can be set.
+    #[inline]
+    pub fn promise_bits(&mut self, value: Value, possible: u32) {
         if let Some(note) = self.notes.get_mut(value.raw() as usize) {
-            note.possible_bits &= u32::MAX << zeros;
+            note.possible_bits &= possible;
         }
     }
 

@@ -29,11 +29,13 @@ impl Wave<'_> {
             _ if shader.stage != ShaderStage::Compute => is_merged && fill == Fill::Whole,
             (_, lanes) => lanes != 0 && lanes.is_multiple_of(self.size),
         };
-        if is_full {
+        if !is_full {
+            self.enable_launched_lanes();
+        }
+        // A merged stage starts with every lane on, and narrows EXEC itself.
+        if is_full || is_merged {
             let all = self.b.constant(self.b.header.mask_type(), u64::MAX);
             self.write(Operand::EXEC, all);
-        } else {
-            self.enable_launched_lanes();
         }
         if is_merged {
             for (register, word) in (0..2).map(Operand).zip(Shader::TABLE_ADDRESS_WORD..) {

@@ -60,6 +60,9 @@ impl Wave<'_> {
             return self.set_vectors(0, inputs);
         }
         self.set_vectors(NGG_VERTEX, inputs);
+        // This lets a comparison of the lane's number with a whole wave's count fold away.
+        let lane = self.input(Input::Lane);
+        self.b.promise_bits(lane, self.size - 1);
         let count = if fill == Fill::Whole { self.size } else { 1 };
         for (register, bits) in [(2, count << 12 | count << 22), (3, count | count << 8 | 1 << 28)] {
             let value = self.word(bits);

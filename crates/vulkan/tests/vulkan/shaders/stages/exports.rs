@@ -41,7 +41,7 @@ fn halves_are_cut_towards_zero_with_no_half_type() {
         vec![100000.0, 1.6, -0.0, f32::MAX, f32::MIN, f32::INFINITY, -f32::INFINITY, f32::NAN, 65535.9, -1e-40];
     numbers.resize_with((4 * SIZE * SIZE) as usize, || (rng.f32() - 0.5) * 2_f32.powi(rng.i32(-26..19)));
     let words: Vec<_> = numbers.iter().map(|number| number.to_bits()).collect();
-    // The copies of lanes make the packed words opaque, which takes the general path.
+    // A word of user data, which is zero, hides where the halves came from.
     let hidden = PACK.replace("; exp", "; v_xor_b32 v0, s2, v0; v_xor_b32 v1, s2, v1; exp");
     for (source, user_words) in [(PACK, 2), (&hidden, 3)] {
         let state = [(Register::SPI_SHADER_COL_FORMAT, 4), (Register::SPI_SHADER_PGM_RSRC2_PS, user_words << 1)];
@@ -97,10 +97,9 @@ fn each_format_gives_its_channels() {
 #[test]
 fn exports_skip_the_targets_that_take_nothing() {
     let state = [(Register::SPI_SHADER_COL_FORMAT, 0x99), (Register::CB_SHADER_MASK, 0xf0f)];
-    let mut capture = from_table("exp mrt0 v20, v20, v20, v20; exp mrt1 v21, v21, v21, v21 done vm", &state, &[7, 8]);
-    assert_eq!(reflect(&capture.shaders[1].shader).1.outputs, [0, 2].map(|target| OutputKind::Color.at(target)));
-    capture =
+    let mut capture =
         from_table("exp mrt0 v20, v20, v20, v20; exp mrt1 v21, v21, v21, v21 done vm", &state, &[1 << 30, 1 << 29]);
+    assert_eq!(reflect(&capture.shaders[1].shader).1.outputs, [0, 2].map(|target| OutputKind::Color.at(target)));
     let formats = &mut work(&mut capture).colour_formats;
     formats.resize(3, formats[0]);
     let replay = render(&capture);

@@ -166,7 +166,7 @@ fn tessellated(evaluation: impl Fn(&str, State) -> Shader) -> Capture {
     capture
 }
 
-/// Patch 0 has the level 0, and is off the target anyway. With a level of 1, 2 or 4, pixels lie in single columns.
+/// Patch 0 is off the target, and each of the others is four pixels wide.
 fn expect_patches(capture: &Capture) {
     for ([x, y], texel) in centres().zip(texels(&render(capture), 0)) {
         let (patch, u) = ((x / 4.0).floor() + 1.0, (x / 4.0).fract());

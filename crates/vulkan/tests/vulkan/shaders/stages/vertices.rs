@@ -20,9 +20,14 @@ fn an_ngg_shader_is_a_plain_vertex_shader() {
         v_mov_b32 v0, v5; s_mov_b64 s[0:1], s[8:9]; {FETCH}; {EXPORT}; end: s_endpgm"
     );
     let state = [(Register::SPI_SHADER_PGM_RSRC2_GS, 2 << 1), (Register::VGT_SHADER_STAGES_EN, 1 << 13 | 1 << 25)];
-    let ngg = shader(ShaderStage::Geometry, &source, &state);
-    assert_eq!(reflect(&ngg).1.inputs, [Input::Vertex]);
-    expect_colors(&draw(&[ngg, plain_pixels()], &varied()), first_parameter);
+    // A shader that reads another lane is told that its wave has one vertex, and the others must not export.
+    let by_lane =
+        source.replace("v_mov_b32 v0, v5", "v_readfirstlane_b32 s4, v5; v_mov_b32 v0, s4; s_mov_b64 exec, -1");
+    for source in [source, by_lane] {
+        let ngg = shader(ShaderStage::Geometry, &source, &state);
+        assert_eq!(reflect(&ngg).1.inputs, [Input::Vertex]);
+        expect_colors(&draw(&[ngg, plain_pixels()], &varied()), first_parameter);
+    }
 }
 
 #[test]
