@@ -371,6 +371,8 @@ operations! {
     Weight "weight" (0, Number, Interpolation) Pure Fixed(&[], Type::F32);
     /// A slot's value at vertex 0, plus the operands' shares of the steps from there to vertices 1 and 2.
     Interpolate "interpolate" (2, Number) Pure Fixed(&[Type::F32, Type::F32], Type::F32);
+    /// How much an input changes from a pixel to the next along x, plus along y. It belongs before any construct.
+    Spread "spread" (1) Pure Fixed(&[Type::F32], Type::F32);
     /// Where the `bool` is true, ends the lane and drops its pixel. No operation of its quad may follow.
     Discard "discard" (1) Effect Fixed(&[Type::BOOL], Type::VOID);
     /// Gives a mesh's numbers of vertices and primitives, as its first lane has them. All lanes run it once, before

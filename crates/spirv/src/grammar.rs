@@ -157,6 +157,7 @@ pub enum Opcode {
     Return = 253,
     ReturnValue = 254,
     Unreachable = 255,
+    Fwidth = 209,
     Kill = 252,
     SetMeshOutputsEXT = 5295,
     GroupNonUniformAny = 335,

@@ -46,6 +46,7 @@ const fn spelling(op: Op) -> Spelling {
         Op::SLe => Core(Opcode::SLessThanEqual),
         Op::ZExt | Op::Trunc => Core(Opcode::UConvert),
         Op::SExt => Core(Opcode::SConvert),
+        Op::Spread => Core(Opcode::Fwidth),
         Op::FNeg => Core(Opcode::FNegate),
         Op::FAbs => Extended(Glsl::FAbs),
         _ => Spelling::Other,

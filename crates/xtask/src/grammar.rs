@@ -44,7 +44,7 @@ const OPCODES: &str = "Capability Extension ExtInstImport ExtInst MemoryModel En
     BitFieldUExtract BitReverse BitCount ControlBarrier MemoryBarrier AtomicExchange AtomicCompareExchange AtomicIAdd \
     AtomicISub AtomicSMin AtomicUMin AtomicSMax AtomicUMax AtomicAnd AtomicOr AtomicXor AtomicFAddEXT AtomicFMinEXT \
     AtomicFMaxEXT Phi LoopMerge SelectionMerge Label Branch BranchConditional Switch Return ReturnValue Unreachable \
-    Kill SetMeshOutputsEXT GroupNonUniformAny GroupNonUniformBroadcast GroupNonUniformBallot GroupNonUniformShuffle \
+    Fwidth Kill SetMeshOutputsEXT GroupNonUniformAny GroupNonUniformBroadcast GroupNonUniformBallot GroupNonUniformShuffle \
     GroupNonUniformQuadBroadcast GroupNonUniformQuadSwap FmaKHR";
 
 const GLSL_INSTRUCTIONS: &str = "RoundEven Trunc FAbs Floor Ceil Sin Cos Exp2 Log2 Sqrt InverseSqrt UMin SMin UMax \

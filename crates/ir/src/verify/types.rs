@@ -104,7 +104,7 @@ pub(super) fn check(module: &Module, inst: &Inst) -> Check {
             "only a buffer has a length, in elements of at least one byte"
         ),
         Op::Input => ensure!(Input::ALL[inst.immediate() as usize].is_in(stage), "the stage has no such input"),
-        Op::Varying | Op::Weight | Op::Interpolate | Op::Discard if stage != Stage::Pixel => {
+        Op::Varying | Op::Weight | Op::Interpolate | Op::Spread | Op::Discard if stage != Stage::Pixel => {
             return Err("only a pixel shader has this operation".into());
         }
         Op::Varying | Op::Interpolate => ensure!(inst.immediate() < 4 * LOCATIONS, "there is no such slot"),

@@ -3,13 +3,11 @@
 //! Vertices write a location a second time, to its twin, which pixels read flat. An interpolated value that is within
 //! rounding of the twin's becomes the twin's.
 
-use shaderlift_ir::{Builder, Inst, Interpolation, Memory, Op, OutputKind, Scalar, Type, Value};
+use shaderlift_ir::{Builder, FloatMode, Input, Inst, Interpolation, Memory, Op, OutputKind, Scalar, Type, Value};
 
 /// The number of locations that have a twin. The rest of the 32 leave a host room for its built-in outputs.
 const TWINNED: u32 = 12;
 const DISTANCE: u32 = 16;
-/// How far a host's interpolation may move a constant, in units in the last place.
-const ROUNDING: u32 = 16;
 
 pub fn of(location: u32) -> Option<u32> {
     (location < TWINNED).then_some(location + DISTANCE)
@@ -28,17 +26,33 @@ pub fn store(b: &mut Builder, store: &Inst, own_memories: usize) {
     }
 }
 
+/// How far the host's interpolation may have moved a constant at this pixel, in units in the last place.
+///
+/// A host divides two planes over the whole target, so it loses what 1 / w changes by on the way from the origin.
+pub fn rounding(b: &mut Builder) -> Value {
+    const LEAST: f32 = 16.0;
+    const MOST: f32 = 16384.0;
+    const MARGIN: f32 = 4.0;
+    let [least, most, margin] = [LEAST, MOST, MARGIN].map(|number| b.constant(Type::F32, number.to_bits().into()));
+    let [x, y, inverse_w] = [Input::PixelX, Input::PixelY, Input::PixelInverseW].map(|input| b.input(input));
+    let (step, w) = (b.unary(Op::Spread, inverse_w), b.float(Op::FReciprocal, FloatMode::NATIVE, [inverse_w]));
+    let (pixels, slope) =
+        (b.float(Op::FAdd, FloatMode::NATIVE, [x, y]), b.float(Op::FMul, FloatMode::NATIVE, [step, w]));
+    let change = b.float(Op::FMul, FloatMode::NATIVE, [pixels, slope]);
+    let change = b.unary(Op::FAbs, change);
+    let units = b.float(Op::Fma, FloatMode::NATIVE, [change, margin, least]);
+    let units = b.float(Op::FMin, FloatMode::NATIVE, [units, most]);
+    let units = b.float_convert(Op::FToU, FloatMode::NATIVE, Type::I32, units);
+    b.vector(&[units; 4])
+}
+
 /// All four components of a location, if it has a twin.
-pub fn snapped(b: &mut Builder, location: u32, interpolation: Interpolation) -> Option<Value> {
+pub fn snapped(b: &mut Builder, location: u32, interpolation: Interpolation, rounding: Value) -> Option<Value> {
     let (blended, flat) =
         (b.whole_varying(location, interpolation), b.whole_varying(of(location)?, Interpolation::Flat));
     let [blended_bits, flat_bits] = [blended, flat].map(|vector| b.bitcast(Type::words(4), vector));
-    let [half, whole] = [ROUNDING, 2 * ROUNDING].map(|units| {
-        let component = b.word(units);
-        b.vector(&[component; 4])
-    });
-    let distance = b.isub(blended_bits, flat_bits);
-    let from_least = b.iadd(distance, half);
-    let is_near = b.emit(Inst::of(Op::ULe, Type::vector(Scalar::Bool, 4), [from_least, whole]));
+    let (distance, range) = (b.isub(blended_bits, flat_bits), b.iadd(rounding, rounding));
+    let from_least = b.iadd(distance, rounding);
+    let is_near = b.emit(Inst::of(Op::ULe, Type::vector(Scalar::Bool, 4), [from_least, range]));
     Some(b.select(is_near, flat, blended))
 }

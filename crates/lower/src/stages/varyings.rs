@@ -120,11 +120,12 @@ impl Varyings {
 
     /// Builds what is computed once, or while all of the quad is there.
     pub fn enter(&mut self, b: &mut Builder) {
+        let rounding = if self.twinned == 0 { Value::NONE } else { twins::rounding(b) };
         for (location, (used, snapped)) in (0..).zip(self.uses.iter().zip(&mut self.snapped)) {
             *snapped = used
                 .only()
                 .filter(|_| self.twinned >> location & 1 != 0)
-                .and_then(|only| twins::snapped(b, location, only));
+                .and_then(|only| twins::snapped(b, location, only, rounding));
         }
         self.coordinates.clear();
         for position in 0..self.planes.len() {

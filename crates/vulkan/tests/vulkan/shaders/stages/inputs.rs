@@ -28,8 +28,16 @@ fn inputs_lie_where_the_address_register_puts_them() {
     // Room for weights at the sample and at the centroid comes before the linear ones, then x, y, z, w and the face.
     let (enabled, unused) = (CENTER_WEIGHTS | 1 << 5 | 0x1f << 8 | 1 << 15, 1 | 1 << 2 | 1 << 13);
     let state = [(Register::SPI_PS_INPUT_ENA, enabled), (Register::SPI_PS_INPUT_ADDR, enabled | unused)];
+    // Lavapipe makes NaNs of linear varyings when it clips at a corner, so this is the part of the triangle in the target.
+    let corners = [[0.0, 0.0], [15.75, 0.0], [0.0, 15.75]].map(|point| {
+        let ([x, y], w) = (point.map(|axis| 2.0 * axis / f64::from(SIZE) - 1.0), inverse_w(point).recip());
+        let first = [0, 1, 2, 3].map(|slot| blend(perspective_shares(point), slot));
+        [[x * w, y * w, 0.5 * w, w], first, [blend(linear_shares(point), 4); 4]]
+            .map(|row| row.map(|number| number as f32))
+    });
     let colors = |source: String, expected: &dyn Fn([f64; 2]) -> [f64; 4]| {
-        expect_colors(&shade(pixel_shader(&source, &state), &varied()), expected);
+        let inside = |centre @ [x, y]: [f64; 2]| if x + y < 15.75 { expected(centre) } else { [0.0; 4] };
+        expect_colors(&shade(pixel_shader(&source, &state), &corners), inside);
     };
     colors("exp mrt0 v8, v9, v10, v11 done vm".into(), &|centre @ [x, y]| [x, y, 0.5, inverse_w(centre).recip()]);
     let others = "v_mov_b32 v24, v20;".to_owned() + &interpolate(2, &["0.x"]);
@@ -47,16 +55,18 @@ fn inputs_lie_where_the_address_register_puts_them() {
 #[test]
 fn three_equal_values_give_exactly_that_value() {
     let mut rng = fastrand::Rng::with_seed(0);
-    for _ in 0..8 {
+    // Small triangles far from the origin are the hardest.
+    for size in [0.2, 0.05, 0.02].repeat(3) {
         let value = [(); 4].map(|()| (rng.f32() - 0.5) * 2_f32.powi(rng.i32(-20..20)));
-        let mut vertices = triangle([[value; 2]; 3]);
-        for [position, ..] in &mut vertices {
-            let scale = 0.2 + 5.0 * rng.f32();
-            *position = position.map(|axis| axis * scale);
-        }
+        let vertices = [[0.0, 0.0], [size, 0.0], [0.0, size]].map(|[x, y]: [f32; 2]| {
+            let w = 0.5 + 50.0 * rng.f32().powi(3);
+            [[(0.75 + x) * w, (0.75 + y) * w, 0.5 * w, w], value, value]
+        });
         let mut capture = shade(plain_pixels(), &vertices);
-        work(&mut capture).size = [200, 150];
-        let wrong = texels(&render(&capture), 0).into_iter().find(|&texel| texel != value.map(f32::to_bits));
+        work(&mut capture).size = [1024, 512];
+        let drawn: Vec<_> = texels(&render(&capture), 0).into_iter().filter(|&texel| texel != [0; 4]).collect();
+        assert!(drawn.len() > 20);
+        let wrong = drawn.into_iter().find(|&texel| texel != value.map(f32::to_bits));
         assert_eq!(wrong.map(|texel| texel.map(f32::from_bits)), None, "{value:?}");
     }
 }

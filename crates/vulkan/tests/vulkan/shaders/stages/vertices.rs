@@ -21,8 +21,9 @@ fn an_ngg_shader_is_a_plain_vertex_shader() {
     );
     let state = [(Register::SPI_SHADER_PGM_RSRC2_GS, 2 << 1), (Register::VGT_SHADER_STAGES_EN, 1 << 13 | 1 << 25)];
     // A shader that reads another lane is told that its wave has one vertex, and the others must not export.
-    let by_lane =
-        source.replace("v_mov_b32 v0, v5", "v_readfirstlane_b32 s4, v5; v_mov_b32 v0, s4; s_mov_b64 exec, -1");
+    let by_lane = source
+        .replace("v_mov_b32 v0, v5", "v_readlane_b32 s4, v5, 0; v_mov_b32 v0, s4")
+        .replace("exp pos0", "s_mov_b64 exec, -1; exp pos0");
     for source in [source, by_lane] {
         let ngg = shader(ShaderStage::Geometry, &source, &state);
         assert_eq!(reflect(&ngg).1.inputs, [Input::Vertex]);
