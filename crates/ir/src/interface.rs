@@ -295,6 +295,16 @@ impl Inst {
 }
 
 impl Module {
+    /// The output that a pointer points to, if any.
+    pub fn output_at(&self, pointer: Value) -> Option<Output> {
+        let pointer = Some(self.inst(pointer)).filter(|pointer| matches!(pointer.op, Op::Place | Op::Element))?;
+        if let Memory::Output(output) = self.header.memories.get(pointer.memory().0 as usize)? {
+            Some(*output)
+        } else {
+            None
+        }
+    }
+
     /// The interpolation whose weights these are, if they are the pipeline's own.
     pub fn interpolation_of(&self, weights: [Value; 2]) -> Option<Interpolation> {
         let [i, j] = weights.map(|weight| self.inst(weight));

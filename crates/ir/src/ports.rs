@@ -1,6 +1,6 @@
 //! Lists what a module takes from its pipeline and hands on.
 
-use crate::{Input, Interpolation, Interpolations, LOCATIONS, Liveness, Memory, Module, Op, Output, Value};
+use crate::{Input, Interpolation, Interpolations, LOCATIONS, Liveness, Module, Op, Output, Value};
 
 /// The inputs that a module reads, and the outputs that it may write.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,11 +25,7 @@ impl Ports {
                 Op::Input => ports.inputs.push(Input::ALL[inst.immediate() as usize]),
                 Op::Varying => uses[location()].insert(inst.interpolation()),
                 Op::Interpolate => uses[location()].insert(Interpolation::Vertex0),
-                Op::Place | Op::Element => {
-                    if let Memory::Output(output) = module.header.memory(inst.memory()) {
-                        ports.outputs.push(output);
-                    }
-                }
+                Op::Store => ports.outputs.extend(module.output_at(inst.arg(0))),
                 _ => {}
             }
         }

@@ -95,9 +95,7 @@ impl Emitter<'_> {
 
     pub(crate) fn store(&mut self, inst: &Inst) -> Id {
         let element = self.module.inst(inst.arg(0));
-        if element.op == Op::Element
-            && let Memory::Output(output) = self.module.header.memory(element.memory())
-        {
+        if let Some(output) = self.module.output_at(inst.arg(0)).filter(|_| element.op == Op::Element) {
             return self.output(output, element.arg(0), inst.arg(1));
         }
         let ty = accessed_type(self.module, inst);

@@ -1,9 +1,7 @@
 //! Checks one operation against its signature in the table.
 
 use super::{Check, ensure};
-use crate::{
-    AtomicKind, Input, Inst, Interpolation, LOCATIONS, Memory, Module, Op, Output, Scalar, Signature, Stage, Type,
-};
+use crate::{AtomicKind, Input, Inst, Interpolation, LOCATIONS, Memory, Module, Op, Scalar, Signature, Stage, Type};
 
 pub(super) fn expect(what: &str, found: Type, wanted: Type) -> Check {
     ensure!(found == wanted, "{what} is {found}, not {wanted}");
@@ -136,18 +134,12 @@ fn pointer(module: &Module, user: &Inst) -> Check<Op> {
     ensure!(!is_opaque, "only image operations reach images and samplers");
     let read_only = matches!(memory(module, &pointer)?, Memory::Buffer(buffer) if buffer.read_only);
     ensure!(user.op == Op::Load || !read_only, "the buffer is read-only");
-    ensure!(user.op == Op::Store || output(module, user).is_none(), "an output is only stored to");
+    ensure!(user.op == Op::Store || module.output_at(user.arg(0)).is_none(), "an output is only stored to");
     Ok(pointer.op)
 }
 
-/// The output that an access is to.
-fn output(module: &Module, access: &Inst) -> Option<Output> {
-    let pointer = Some(module.inst(access.arg(0))).filter(|pointer| matches!(pointer.op, Op::Place | Op::Element))?;
-    if let Ok(Memory::Output(output)) = memory(module, &pointer) { Some(output) } else { None }
-}
-
 fn access(module: &Module, inst: &Inst, ty: Type) -> Check {
-    if let Some(output) = output(module, inst) {
+    if let Some(output) = module.output_at(inst.arg(0)) {
         pointer(module, inst)?;
         return expect("the output", ty, output.kind.ty(module.header.fixed.primitive));
     }

@@ -1,6 +1,6 @@
 //! Guests hand colours over as `f16`s, cut towards zero. This makes the same floats with no `f16` at all.
 
-use shaderlift_ir::{Builder, FloatMode, Inst, Memory, Op, OutputKind, Rounding, Type, Value};
+use shaderlift_ir::{Builder, FloatMode, Inst, Op, OutputKind, Rounding, Type, Value};
 
 use crate::Options;
 
@@ -12,13 +12,10 @@ const LEAST_HALF: f32 = 1.0 / (1 << 24) as f32;
 
 /// What a store may write instead, if it writes a colour whose components have all been through an `f16`.
 pub fn cheaper(b: &mut Builder, store: &Inst, options: Options) -> Option<Value> {
-    let (place, color) = (b.inst(store.arg(0)), b.inst(store.arg(1)));
-    if place.op != Op::Place || color.op != Op::Vector {
-        return None;
-    }
-    let is_normalized = match b.header.memory(place.memory()) {
-        Memory::Output(output) if output.kind == OutputKind::NormalizedColor => true,
-        Memory::Output(output) if matches!(output.kind, OutputKind::Color | OutputKind::BlendColor) => false,
+    let color = Some(b.inst(store.arg(1))).filter(|color| color.op == Op::Vector)?;
+    let is_normalized = match b.output_at(store.arg(0))?.kind {
+        OutputKind::NormalizedColor => true,
+        OutputKind::Color | OutputKind::BlendColor => false,
         _ => return None,
     };
     let mut components: [Value; 4] = b.list(&color).try_into().ok()?;

@@ -17,7 +17,7 @@ pub fn of(location: u32) -> Option<u32> {
 pub fn store(b: &mut Builder, store: &Inst, own_memories: usize) {
     let place = b.inst(store.arg(0));
     if place.op == Op::Place
-        && let Memory::Output(output) = b.header.memory(place.memory())
+        && let Some(output) = b.output_at(store.arg(0))
         && let Some(twin) = of(output.number).map(|twin| OutputKind::Varying.at(twin))
         && output.kind == OutputKind::Varying
         && !b.header.memories[..own_memories].contains(&Memory::Output(twin))

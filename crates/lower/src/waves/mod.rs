@@ -289,9 +289,7 @@ impl Spread<'_> {
             Op::FirstLane => self.lanes.first_lane(b, sources, new.arg(1)),
             Op::ReadLane => self.lanes.read_lane(b, sources, new.arg(1)),
             Op::Shuffle => self.lanes.shuffle(b, sources, new.arg(1)),
-            Op::Place if is_ghost && matches!(b.header.memory(inst.memory()), Memory::Output(_)) => {
-                b.place(inst.memory(), new.arg(0), Value::FALSE)
-            }
+            Op::Store if is_ghost && b.output_at(new.arg(0)).is_some() => Value::NONE,
             Op::Place | Op::Element => {
                 new.args[inst.op.value_count()] =
                     self.waves.private_copies[inst.memory().0 as usize * self.count + copy].0;
