@@ -75,6 +75,8 @@ pub struct ImageDescriptor {
     pub swizzle: [Channel; 4],
     /// How texels are ordered in memory (`SW_MODE`); zero is row by row.
     pub tiling: u32,
+    /// The texels from one row to the next, where an untiled image with one layer and level states them (gfx1030).
+    pub pitch: Option<u32>,
     /// The address of the data that says how colours or depths are compressed, if they are.
     pub metadata: Option<u64>,
 }
@@ -95,6 +97,7 @@ impl ImageDescriptor {
     pub(crate) const TYPE: Field = Field::new(3, 28, 3);
     pub(crate) const IS_IMAGE: Field = Field::new(3, 31, 1);
     pub(crate) const DEPTH: Field = Field::new(4, 0, 13);
+    const PITCH: Field = Field::new(4, 0, 14);
     pub(crate) const BASE_ARRAY: Field = Field::new(4, 16, 13);
     const MAX_MIP: Field = Field::new(5, 4, 4);
     const COMPRESSED: Field = Field::new(6, 21, 1);
@@ -117,6 +120,7 @@ impl ImageDescriptor {
             min_lod: 0,
             swizzle: Channel::IDENTITY,
             tiling: 0,
+            pitch: None,
             metadata: None,
         }
     }
@@ -130,11 +134,14 @@ impl ImageDescriptor {
         let metadata = u64::from(words[7]) << 16 | u64::from(get(Self::METADATA_LOW)) << 8;
         let (first_level, first_layer) = (level(Self::BASE_LEVEL), get(Self::BASE_ARRAY));
         let last_level = level(Self::LAST_LEVEL).max(first_level);
+        let (width, pitch) = ((get(Self::WIDTH_HIGH) << 2 | get(Self::WIDTH_LOW)) + 1, get(Self::PITCH) + 1);
+        let is_plain = matches!(ty, ImageType::D1 | ImageType::D2)
+            && get(Self::TILING) | get(Self::MAX_MIP) | last_level | first_layer == 0;
         Some(Self {
             address: u64::from(get(Self::ADDRESS_HIGH)) << 40 | u64::from(words[0]) << 8,
             format,
             ty,
-            width: (get(Self::WIDTH_HIGH) << 2 | get(Self::WIDTH_LOW)) + 1,
+            width,
             height: if ty.axes() > 1 { get(Self::HEIGHT) + 1 } else { 1 },
             depth: if ty.is_layered() || ty == ImageType::D3 { get(Self::DEPTH).max(first_layer) } else { first_layer }
                 + 1,
@@ -146,6 +153,7 @@ impl ImageDescriptor {
             min_lod: get(Self::MIN_LOD),
             swizzle: std::array::from_fn(|component| Channel::from_code(get(Self::SWIZZLE.nth(component)))),
             tiling: get(Self::TILING),
+            pitch: (is_plain && pitch > width).then_some(pitch),
             metadata: (get(Self::COMPRESSED) != 0).then_some(metadata),
         })
     }
@@ -169,7 +177,7 @@ impl ImageDescriptor {
             (Self::TILING, self.tiling),
             (Self::TYPE, self.ty as u32),
             (Self::IS_IMAGE, 1),
-            (Self::DEPTH, last(self.depth)),
+            self.pitch.map_or((Self::DEPTH, last(self.depth)), |pitch| (Self::PITCH, last(pitch))),
             (Self::BASE_ARRAY, self.first_layer),
             (Self::MAX_MIP, level(last(self.levels))),
             (Self::COMPRESSED, self.metadata.is_some().into()),

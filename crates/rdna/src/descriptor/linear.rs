@@ -75,7 +75,7 @@ impl LinearLayout {
     fn room(&self, level: u32) -> (u64, u64) {
         let [block_width, block_height] = self.image.format.block();
         let elements = |size: u32, block| u64::from(size.div_ceil(block)).div_ceil(1 << level.min(32));
-        let row = elements(self.image.width, block_width) * self.element_bytes();
+        let row = elements(self.image.pitch.unwrap_or(self.image.width), block_width) * self.element_bytes();
         (row.next_multiple_of(ROW_ALIGNMENT), elements(self.image.height, block_height))
     }
 

@@ -270,7 +270,8 @@ impl Wave<'_> {
 
     fn move_texel(&mut self, fields: &ImageFields, mut form: Form, mut address: Address, image: &mut [Value]) -> Value {
         let [global, _, device] = self.inst.cache_bits();
-        let (is_store, is_coherent) = (form.action == Action::Store, global || device);
+        // With no writes to keep up with, a load needs no storage view, which its format may not allow.
+        let (is_store, is_coherent) = (form.action == Action::Store, (global || device) && self.images.are_written);
         if form.has(Parts::LEVEL) && (is_store || is_coherent) && address.level != Value::ZERO {
             self.narrow_to_level(image, std::mem::replace(&mut address.level, Value::ZERO));
         }

@@ -70,3 +70,12 @@ fn untiled_levels_lie_smallest_first_in_each_layer() {
     assert_eq!(layout.level(2).row_ranges().collect::<Vec<_>>(), [0..128, 5888..6016]);
     assert_eq!(layout.bytes(), 2 * 5888);
 }
+
+#[test]
+fn a_plain_image_may_state_its_pitch_in_place_of_a_depth() {
+    let mut words = ImageDescriptor::new(0, DataFormat::from_vulkan(37).unwrap(), ImageType::D2, 10, 2).to_words();
+    words[4] = 191;
+    let image = ImageDescriptor::from_words(&words).unwrap();
+    assert_eq!(image.linear_layout().unwrap().level(0).row_ranges().collect::<Vec<_>>(), [0..40, 768..808]);
+    assert_eq!(image.to_words(), words);
+}

@@ -1,7 +1,7 @@
 //! The images and samplers that a capture's descriptors name.
 
 use ash::vk;
-use shaderlift::rdna::descriptor::{Border, ImageDescriptor, ImageType, LinearLayout, MipFilter};
+use shaderlift::rdna::descriptor::{Border, ImageDescriptor, ImageType, LinearLayout, MipFilter, Wrap};
 use shaderlift::rdna::{self, ImageView};
 use shaderlift::{Binding, Kind, Regions};
 use shaderlift_target::{HeapEntry, heap_table, host};
@@ -58,6 +58,9 @@ impl Images {
     /// What to bind for an image or a sampler.
     pub fn bind(&mut self, scene: &mut Scene, memory: &Regions, binding: &Binding) -> Result<Descriptor, ReplayError> {
         if let Some(guest) = rdna::Sampler::of(binding) {
+            if matches!(guest.descriptor.border, Border::Table(_)) && guest.descriptor.wrap.contains(&Wrap::Border) {
+                return Err(refusal("a sampler's border colour is in a table, which a capture does not have"));
+            }
             return Ok(Descriptor::Sampler(sampler(guest)));
         }
         let Some(view) = ImageView::of(binding) else { return Ok(Descriptor::Unbound) };
