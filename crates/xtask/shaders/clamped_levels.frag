@@ -7,7 +7,7 @@ layout(binding = 0) uniform sampler2D picture;
 layout(location = 0) out vec4 results[3];
 
 void main() {
-    results[0] = textureClampARB(picture, at.xy, 2 * at.z);
-    results[1] = textureOffsetClampARB(picture, at.xy, ivec2(1, -2), at.z, 1.5);
+    results[0] = textureClampARB(picture, 4 * sin(3 * at.xy), 1.25);
+    results[1] = textureOffsetClampARB(picture, at.xy, ivec2(1, -2), 1.5, 1.0);
     results[2] = textureGradClampARB(picture, at.xy, vec2(0.1, 0), vec2(0, 0.2), 2 * at.z);
 }

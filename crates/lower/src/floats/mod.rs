@@ -11,7 +11,7 @@ mod plan;
 mod soft;
 
 use shaderlift_ir::{
-    Builder, FloatMode, Format, Helpers, Inst, Lowering, ModeKind, Module, Op, Scalar, Signature, Type, Value,
+    Builder, FloatMode, Format, Helpers, Inst, Lowering, Memory, ModeKind, Module, Op, Scalar, Signature, Type, Value,
 };
 use shaderlift_target::Profile;
 
@@ -60,7 +60,7 @@ impl Lowering for Rewriter<'_> {
     #[inline]
     fn concerns(&self, inst: &Inst) -> bool {
         let takes_float = matches!(inst.op, Op::FCompare | Op::FToS | Op::FToU | Op::Bitcast | Op::HalfToBits);
-        takes_float || inst.ty.scalar().is_float()
+        takes_float || inst.ty.scalar().is_float() || self.needs_real_floats(inst)
     }
 
     #[inline]
@@ -106,12 +106,33 @@ impl Lowering for Rewriter<'_> {
                 let old = b.atomic(inst.atomic(), inst.arg(0), operand, Value::NONE);
                 to_bits(b, old)
             }
+            _ if self.needs_real_floats(&self.source.inst(value)) => {
+                let mut types = self.source.inst(value).values().map(|operand| self.source.ty(operand));
+                let real = inst.map_values(|operand| b.bitcast(types.next().unwrap_or(Type::VOID), operand));
+                let result = b.emit(real);
+                b.bitcast(self.lower_type(inst.ty), result)
+            }
             _ => b.emit(Inst { ty: self.lower_type(inst.ty), ..inst }),
         }
     }
 }
 
 impl Rewriter<'_> {
+    /// Whether `f32`s are held as bits, but an instruction of the source exchanges them with images or other stages.
+    #[inline]
+    fn needs_real_floats(&self, inst: &Inst) -> bool {
+        let is_output = |pointer: Inst| {
+            pointer.op == Op::Element && matches!(self.source.header.memory(pointer.memory()), Memory::Output(_))
+        };
+        self.planner.hosts.is_soft(Scalar::F32)
+            && match inst.op {
+                Op::With | Op::ImageRead | Op::ImageWrite => true,
+                Op::Input | Op::Varying | Op::Weight | Op::Interpolate | Op::Spread => true,
+                Op::Load | Op::Store => is_output(self.source.inst(inst.arg(0))),
+                _ => false,
+            }
+    }
+
     fn by_component(&mut self, b: &mut Builder, value: Value, inst: Inst) -> Value {
         if inst.ty.components() == 1 {
             return self.scalar(b, value, inst);

@@ -53,7 +53,8 @@ fn any_instruction_with_any_descriptor_gives_a_valid_module() {
     for seed in 0..300 {
         let rng = &mut Rng::with_seed(seed);
         let (shader, mut options) = (shader(rng), random_options(rng));
-        let optional = REPLACEABLE.into_iter().filter(|_| rng.bool());
+        // Without the last, floats are held as integers.
+        let optional = REPLACEABLE.into_iter().chain([Feature::SpecialValues32]).filter(|_| rng.bool());
         options.profile.features = Profile::full().features.without(optional.collect());
         let ty = ImageType::ALL[rng.usize(..8)];
         let image = ImageDescriptor {
