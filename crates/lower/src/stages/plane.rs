@@ -26,10 +26,10 @@ pub fn coordinate(b: &mut Builder, vertex: u32, interpolation: Interpolation) ->
     b.float(Op::FMul, FloatMode::NATIVE, [offset, w])
 }
 
-/// A varying's value where both coordinates are zero, and its slope along each.
-pub fn slopes(b: &mut Builder, value: Value, interpolation: Interpolation) -> [Value; 3] {
+/// A varying's slope along each of those coordinates.
+pub fn slopes(b: &mut Builder, value: Value, interpolation: Interpolation) -> [Value; 2] {
     let origin = in_pixel(b, value, 0);
-    let [along_x, along_y] = [1, 2].map(|pixel| {
+    [1, 2].map(|pixel| {
         let neighbour = in_pixel(b, value, pixel);
         let step = b.float(Op::FSub, FloatMode::NATIVE, [neighbour, origin]);
         if interpolation == Interpolation::LinearCenter {
@@ -38,6 +38,5 @@ pub fn slopes(b: &mut Builder, value: Value, interpolation: Interpolation) -> [V
         let inverse_w = b.input(Input::PixelInverseW);
         let inverse_w = in_pixel(b, inverse_w, pixel);
         b.float(Op::FMul, FloatMode::NATIVE, [step, inverse_w])
-    });
-    [origin, along_x, along_y]
+    })
 }

@@ -33,7 +33,7 @@ pub struct Varyings {
     lacks_weights: bool,
     roles: Roles,
     /// On a host without weights, the slots that are interpolated at other points, and their slopes.
-    planes: Vec<(u32, Interpolation, [Value; 3])>,
+    planes: Vec<(u32, Interpolation, [Value; 2])>,
     /// The stand-ins for the weights of those.
     coordinates: Vec<(Interpolation, [Value; 2])>,
 }
@@ -76,7 +76,7 @@ impl Varyings {
                     Some(Weights::Own(own)) => own,
                     Some(Weights::Moved(interpolation)) => {
                         if !self.planes.iter().any(|plane| plane.0 == inst.immediate()) {
-                            self.planes.push((inst.immediate(), interpolation, [Value::NONE; 3]));
+                            self.planes.push((inst.immediate(), interpolation, [Value::NONE; 2]));
                         }
                         interpolation
                     }
@@ -132,7 +132,7 @@ impl Varyings {
             let (slot, interpolation, _) = self.planes[position];
             let value = self.varying(b, slot, interpolation);
             self.planes[position].2 = plane::slopes(b, value, interpolation);
-            if !self.coordinates.iter().any(|pair| pair.0 == interpolation) {
+            if self.stand_ins(interpolation).is_none() {
                 self.coordinates
                     .push((interpolation, [1, 2].map(|vertex| plane::coordinate(b, vertex, interpolation))));
             }
@@ -140,8 +140,8 @@ impl Varyings {
     }
 
     pub fn weight(&self, b: &mut Builder, weight: Inst) -> Value {
-        match self.coordinates.iter().find(|pair| pair.0 == weight.interpolation()) {
-            Some((_, stand_ins)) => stand_ins[usize::from(weight.immediate() == 2)],
+        match self.stand_ins(weight.interpolation()) {
+            Some(stand_ins) => stand_ins[usize::from(weight.immediate() == 2)],
             None if self.lacks_weights => b.constant(weight.ty, f32::NAN.to_bits().into()),
             None => b.emit(weight),
         }
@@ -162,18 +162,26 @@ impl Varyings {
     }
 
     /// Adds steps to one value, so that three equal values give exactly that value.
-    pub fn interpolate(&self, b: &mut Builder, weights: [Value; 2], slot: u32) -> Value {
-        let [first, steps @ ..] = self.planes.iter().find(|plane| plane.0 == slot).map_or_else(
-            || {
+    pub fn interpolate(&self, b: &mut Builder, mut weights: [Value; 2], slot: u32) -> Value {
+        let plane = self.planes.iter().find(|plane| plane.0 == slot);
+        let (first, steps) = match plane.and_then(|plane| Some((plane, self.stand_ins(plane.1)?))) {
+            // Steps from the pixel's own value give exactly that where the weights have not moved.
+            Some((&(_, interpolation, slopes), own)) => {
+                weights = [0, 1].map(|axis| b.float(Op::FSub, FloatMode::NATIVE, [weights[axis], own[axis]]));
+                (self.varying(b, slot, interpolation), slopes)
+            }
+            None => {
                 let [first, others @ ..] = Interpolation::VERTICES.map(|vertex| b.varying(slot, vertex));
-                let [second, third] = others.map(|other| b.float(Op::FSub, FloatMode::NATIVE, [other, first]));
-                [first, second, third]
-            },
-            |plane| plane.2,
-        );
+                (first, others.map(|other| b.float(Op::FSub, FloatMode::NATIVE, [other, first])))
+            }
+        };
         steps
             .into_iter()
             .zip(weights)
             .fold(first, |sum, (step, weight)| b.float(Op::Fma, FloatMode::NATIVE, [weight, step, sum]))
+    }
+
+    fn stand_ins(&self, interpolation: Interpolation) -> Option<[Value; 2]> {
+        self.coordinates.iter().find(|pair| pair.0 == interpolation).map(|pair| pair.1)
     }
 }
