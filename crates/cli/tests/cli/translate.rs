@@ -82,3 +82,28 @@ fn a_saved_profile_gives_what_the_host_does() {
     folder.run("translate example.hsaco -o host.spv --target host").expect(0, &[]);
     assert_eq!(folder.read("saved.spv"), folder.read("host.spv"));
 }
+
+/// A bare AGC file of one instruction and no registers.
+fn agc_half(kind: u8, instruction: u32) -> Vec<u8> {
+    let mut file = [b"1234\x18".as_slice(), &[0; 0x5b], &instruction.to_le_bytes()].concat();
+    (file[0x10], file[0x5a]) = (0x60, kind);
+    file
+}
+
+#[test]
+fn agc_halves_are_joined_by_name_or_as_the_only_inputs() {
+    const JUMP: u32 = 0xbe80_2006;
+    const END: u32 = 0xbf81_0000;
+    let folder = Folder::new();
+    for (name, kind, instruction) in [("a_front", 4, JUMP), ("a_back", 6, END), ("b_front", 4, JUMP), ("other", 6, END)]
+    {
+        folder.write(&format!("{name}.sb"), agc_half(kind, instruction));
+    }
+    let joined = folder.run("translate other.sb b_front.sb --emit ir -o -").expect(0, &[]);
+    assert!(joined.stderr.is_empty() && joined.stdout.starts_with("stage vertex"));
+    let several = folder
+        .run("translate a_back.sb b_front.sb a_front.sb -o out")
+        .expect(0, &["b_front.sb: without its other part"]);
+    assert_eq!(several.stderr.lines().count(), 1);
+    assert_eq!(folder.names("out"), ["a_front.geometry.spv", "b_front.geometry.spv"]);
+}

@@ -11,7 +11,7 @@ mod plan;
 mod soft;
 
 use shaderlift_ir::{
-    Builder, FloatMode, Format, Helpers, Inst, Lowering, Memory, ModeKind, Module, Op, Scalar, Signature, Type, Value,
+    Builder, FloatMode, Format, Helpers, Inst, Lowering, ModeKind, Module, Op, Scalar, Signature, Type, Value,
 };
 use shaderlift_target::Profile;
 
@@ -121,14 +121,11 @@ impl Rewriter<'_> {
     /// Whether `f32`s are held as bits, but an instruction of the source exchanges them with images or other stages.
     #[inline]
     fn needs_real_floats(&self, inst: &Inst) -> bool {
-        let is_output = |pointer: Inst| {
-            pointer.op == Op::Element && matches!(self.source.header.memory(pointer.memory()), Memory::Output(_))
-        };
         self.planner.hosts.is_soft(Scalar::F32)
             && match inst.op {
                 Op::With | Op::ImageRead | Op::ImageWrite => true,
                 Op::Input | Op::Varying | Op::Weight | Op::Interpolate | Op::Spread => true,
-                Op::Load | Op::Store => is_output(self.source.inst(inst.arg(0))),
+                Op::Store => self.source.output_at(inst.arg(0)).is_some(),
                 _ => false,
             }
     }
@@ -139,7 +136,7 @@ impl Rewriter<'_> {
         }
         if inst.float_mode().contains(FloatMode::NATIVE)
             && inst.op.info().signature == Signature::Float
-            && inst.ty.scalar() == Scalar::F32
+            && !self.planner.hosts.is_soft(inst.ty.scalar())
         {
             return b.emit(inst);
         }

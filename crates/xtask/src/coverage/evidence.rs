@@ -39,6 +39,7 @@ impl Evidence {
 
 const RDNA_TESTS: &str = "crates/rdna/tests/rdna";
 const IMAGE_TESTS: &str = "crates/vulkan/tests/vulkan/images";
+const STAGE_TESTS: &str = "crates/vulkan/tests/vulkan/shaders/stages";
 const RUN_TESTS: &str = "crates/shaderlift/tests/programs";
 
 /// Files of tests, each with the tables and functions in it whose instructions have their results checked.
@@ -74,7 +75,13 @@ pub fn gather() -> Result<BTreeMap<String, BTreeSet<Evidence>>> {
     for (evidence, file) in [(Manual, "sampling.rs"), (Manual, "texels.rs"), (Host, "rays.rs")] {
         note(evidence, &fs::read_to_string(workspace_root().join(IMAGE_TESTS).join(file))?, "//");
     }
-    // One of those tests builds a case from the name of each of these.
+    for name in ["mod.rs", "exports.rs"] {
+        note(Manual, &fs::read_to_string(workspace_root().join(STAGE_TESTS).join(name))?, "//");
+    }
+    // The other tests of inputs only validate what they translate.
+    let inputs = fs::read_to_string(workspace_root().join(STAGE_TESTS).join("inputs.rs"))?;
+    note(Manual, item(&inputs, "attributes_follow_their_controls").context("inputs.rs lacks its first test")?, "//");
+    // One of the tests of images builds a case from the name of each of these.
     let is_sampled = |name: &String| name.starts_with("image_sample") || name.starts_with("image_gather4");
     rdna::opcodes().map(|opcode| opcode.name).filter(is_sampled).for_each(|name| note(Manual, &name, ";"));
     let programs = workspace_root().join(RUN_TESTS);

@@ -58,6 +58,17 @@ fn halves_are_cut_towards_zero_with_no_half_type() {
 }
 
 #[test]
+fn a_host_that_needs_soft_floats_draws_the_same() {
+    let pixels =
+        pixel_shader(&(interpolate(0, &["0.x", "0.y", "1.z", "1.w"]) + PACK), &[(Register::SPI_SHADER_COL_FORMAT, 4)]);
+    let mut profile = Profile::minimal();
+    profile.features.insert(Feature::VertexStores);
+    let capture = shade(pixels, &varied());
+    let soft = replay(&capture, &Options { profile, ..Options::default() }, Form::Specialised);
+    assert_eq!(texels(&soft, 0), texels(&render(&capture), 0));
+}
+
+#[test]
 fn a_target_of_bytes_sees_the_halves() {
     // As an `f16`, the first is below 200.5 of 255, where as an `f32` it is above.
     let numbers = [0.786_4, 1e9, -3.0, 1e-6];
