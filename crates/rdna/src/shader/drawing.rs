@@ -103,6 +103,10 @@ impl Patches {
     /// The size of what transform feedback records for one vertex: u, v, and the patch's number in its batch.
     pub const RECORD_BYTES: u32 = 16;
 
+    /// The most lanes in a group of the hull shader. They are one wave of either size, because a guest's wave that
+    /// has no patch ends without reaching the barriers, which a host does not allow.
+    pub const GROUP_LANES: u32 = 32;
+
     fn of(registers: &Registers) -> Result<Self, ShaderError> {
         let config = registers.get(Register::VGT_LS_HS_CONFIG);
         let (per_group, input_points, output_points) = (field(config, 0, 8), field(config, 8, 6), field(config, 14, 6));
@@ -117,6 +121,7 @@ impl Patches {
         if field(tessellator, 0, 2) > 2 || field(tessellator, 2, 3) > 3 || field(tessellator, 5, 3) > 3 {
             return Err(ShaderError::Register(Register::VGT_TF_PARAM, "has a reserved type, partitioning or topology"));
         }
+        let per_group = per_group.min(Self::GROUP_LANES / input_points.max(output_points));
         Ok(Self { per_group, input_points, output_points, tessellator })
     }
 
@@ -165,8 +170,6 @@ impl Patches {
 }
 
 impl Mesh {
-    /// A group is kept to this many lanes where one primitive allows it, which every host takes.
-    const USUAL_LANES: u32 = 64;
     /// With more shared memory than this, a group takes half of what it could, so that some goes unused.
     const USUAL_SHARED_BYTES: u32 = 27 << 10;
     /// The most groups along x. Further ones go in further rows.
@@ -199,12 +202,12 @@ impl Mesh {
         if one.lanes() > MAX_LANES {
             return Err(ShaderError::Register(Register::VGT_GS_MAX_VERT_OUT, "gives a group more than 256 vertices"));
         }
-        // The shader has laid out its local data share for groups no larger than these.
+        // The shader has laid out its local data share for groups no larger than these. One wave is enough for a host.
         let limits = registers.get(Register::VGT_GS_ONCHIP_CNTL);
         let (most_vertices, most_primitives) = (field(limits, 0, 11), field(limits, 11, 11).max(1));
         let fitting = (most_vertices / topology.corners).min(most_primitives);
         let fitting = if shared_bytes > Self::USUAL_SHARED_BYTES { fitting / 2 } else { fitting };
-        let per_group = if groups_per_primitive > 1 { 1 } else { fitting.min(Self::USUAL_LANES / one.lanes()).max(1) };
+        let per_group = if groups_per_primitive > 1 { 1 } else { fitting.min(shader.wave_size / one.lanes()).max(1) };
 
         // The hardware puts the input vertices first. Compilers follow them by the output vertices and a few counts.
         const COUNTS_BYTES: u32 = 1024;

@@ -10,7 +10,7 @@ use std::{env, fmt};
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
-use shaderlift::rdna::{Chip, Code, Shader, ShaderStage};
+use shaderlift::rdna::{Chip, Code, Patches, Shader, ShaderStage};
 use shaderlift::{Capture, CapturedShader};
 use shaderlift_testkit::spirv_words;
 use shaderlift_vulkan::scene::{Geometry, Step, Vertices, Work};
@@ -152,11 +152,12 @@ impl Tables {
                 memory.vertex_buffers(used.map(|(_, attribute)| attribute))?
             }
         };
+        let points = || vertices.map_or(1, |vertices| vertices.patch_points).max(first.get(CONTROL_POINTS));
+        let patches_per_group = || first.get(PATCHES).min(Patches::GROUP_LANES / points());
         Ok(Self {
             set_table: memory.table(&sets),
             push_constants: memory.table(&spirv_words(&step.push_constants)),
-            // Each instance may end with a group that is not full.
-            rings: memory.rings(patches.map_or(0, |patches| u64::from(patches.div_ceil(first.get(PATCHES))) + 1)),
+            rings: memory.rings(patches.map_or(0, |patches| patches.div_ceil(patches_per_group()).into())),
             sets,
             work,
         })

@@ -182,6 +182,12 @@ fn expect_patches(capture: &Capture) {
 }
 
 #[test]
+fn a_group_of_patches_is_one_wave() {
+    let hull = shader(ShaderStage::Hull, "s_endpgm", &[(Register::VGT_LS_HS_CONFIG, 28 | 4 << 8 | 9 << 14)]);
+    assert!(matches!(hull.drawing(), Ok(Drawing::Hull(Patches { per_group: 3, .. }))));
+}
+
+#[test]
 fn patches_take_their_levels_and_points_from_the_rings() {
     let direct = [(Register::VGT_SHADER_STAGES_EN, 1 << 13 | 1 << 3), (Register::SPI_SHADER_PGM_RSRC2_GS, 2 << 1)];
     expect_patches(&tessellated(|source, state| ngg(source, &[state, &direct].concat())));
