@@ -178,6 +178,11 @@ impl Module {
         &self.functions
     }
 
+    /// Takes back every request that calls stay calls.
+    pub fn allow_inlining(&mut self) {
+        self.functions.iter_mut().for_each(|function| function.outlined = false);
+    }
+
     /// The instruction that defines `value`. A constant shows as [`Op::Constant`].
     #[inline]
     pub fn inst(&self, value: Value) -> Inst {

@@ -86,7 +86,7 @@ pub enum Immediate {
 pub enum ModeKind {
     /// Nothing, or a flag that the builder derives.
     Plain,
-    /// One flag, which [`Inst`](crate::Inst) has a constant for.
+    /// One of the operation's own modes, which [`Inst`](crate::Inst) has a constant for.
     Flag,
     /// A [`FloatMode`](crate::FloatMode).
     Float,

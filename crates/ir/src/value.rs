@@ -79,6 +79,8 @@ impl Inst {
     pub const PURE: u8 = 1;
     /// The mode of a `through` whose load takes derivatives of its arguments across the quad.
     pub const DERIVES: u8 = 1;
+    /// The mode of a `through` whose descriptor may lead each lane to a place of its own.
+    pub const BY_LANE: u8 = 2;
     /// The mode of a `place` in a buffer whose end falls inside no word of the access, nor inside the access if that
     /// is aligned to its size.
     pub const UNBROKEN: u8 = 1;

@@ -117,6 +117,10 @@ impl Lowerer {
         narrow::run(workspace, profile);
         wide::run(workspace, profile)?;
         self.exits.run(workspace);
+        if layout.is_some() {
+            // NVIDIA's compiler can crash on a call that stays a call, in a module with subgroup operations.
+            workspace.module.allow_inlining();
+        }
         Ok(layout)
     }
 }

@@ -2,7 +2,7 @@ use crate::{Folder, compile, example};
 
 /// Checks that a command is refused with exit code `code`, and that it leaves the folder as it was.
 #[track_caller]
-fn refused(folder: &Folder, line: &str, code: i32, parts: &[&str]) {
+pub fn refused(folder: &Folder, line: &str, code: i32, parts: &[&str]) {
     let before = folder.names("");
     folder.run(line).expect(code, parts);
     assert_eq!(folder.names(""), before);

@@ -1,6 +1,7 @@
 //! Tests of the program as a user runs it.
 
 mod bad_input;
+mod captures;
 mod run;
 mod translate;
 

@@ -172,11 +172,11 @@ fn flag(flags: Flags, name: &str) -> Option<u8> {
     flags.iter().find(|row| row.0 == name).map(|row| row.1)
 }
 
-fn flag_name(op: Op) -> &'static str {
+fn own_flags(op: Op) -> Flags {
     match op {
-        Op::Opaque => "uniform",
-        Op::Place => "unbroken",
-        _ => "derives",
+        Op::Opaque => &[("uniform", Inst::UNIFORM)],
+        Op::Place => &[("unbroken", Inst::UNBROKEN)],
+        _ => &[("derives", Inst::DERIVES), ("by_lane", Inst::BY_LANE)],
     }
 }
 
@@ -185,7 +185,7 @@ pub(super) fn write_mode(out: &mut impl Write, inst: &Inst) -> fmt::Result {
     let rounding = Some(inst.float_mode().rounding()).filter(|&rounding| rounding != Rounding::Nearest);
     let (choice, flags) = match inst.op.info().mode {
         ModeKind::Plain => return Ok(()),
-        ModeKind::Flag => ((inst.mode != 0).then(|| flag_name(inst.op)), Vec::new()),
+        ModeKind::Flag => (None, flag_names(own_flags(inst.op), inst.mode)),
         ModeKind::Float => (rounding.map(Rounding::name), flag_names(FLOAT_FLAGS, inst.mode)),
         ModeKind::Access => (None, flag_names(ACCESS_FLAGS, inst.mode)),
         ModeKind::Atomic => (Some(inst.atomic().kind().name()), flag_names(FLOAT_FLAGS, inst.atomic().float_mode().0)),
@@ -199,7 +199,7 @@ pub(super) fn parse_mode<'a>(op: Op, mut parts: impl Iterator<Item = &'a str>) -
         rounding.map(|&rounding| FloatMode::IEEE.rounded(rounding).0).or_else(|| flag(FLOAT_FLAGS, name))
     };
     match op.info().mode {
-        ModeKind::Flag => parts.try_fold(0, |_, name| (name == flag_name(op)).then_some(1)),
+        ModeKind::Flag => parts.try_fold(0, |_, name| flag(own_flags(op), name)),
         ModeKind::Plain => parts.next().is_none().then_some(0),
         ModeKind::Float => parts.try_fold(0, |bits, name| Some(bits | float_part(name)?)),
         ModeKind::Access => parts.try_fold(0, |bits, name| Some(bits | flag(ACCESS_FLAGS, name)?)),

@@ -1,6 +1,6 @@
 //! Buffer instructions, which become accesses through their descriptors.
 
-use shaderlift_ir::{Op, Type, Value};
+use shaderlift_ir::{Inst, Op, Type, Value};
 
 use super::Wave;
 use super::operands::insert;
@@ -17,7 +17,9 @@ impl Wave<'_> {
     /// A pointer through the descriptor that starts at a scalar register.
     pub(super) fn through_buffer(&mut self, form: Form, first: Operand, guard: Value, arguments: [Value; 3]) -> Value {
         let descriptor = [0, 1, 2, 3].map(|word| self.register(first.plus(word)));
-        self.through(form.number(), 0, &descriptor, guard, &arguments)
+        // Whether the lane's number is added is known only when the descriptor is.
+        let mode = if form.scalar { 0 } else { Inst::BY_LANE };
+        self.through(form.number(), mode, &descriptor, guard, &arguments)
     }
 
     /// The index, offset and scalar offset of a vector instruction.

@@ -7,6 +7,7 @@ use super::Wave;
 use super::integer::widen;
 use super::operands::extract;
 use crate::buffer::Form;
+use crate::instruction::Instruction;
 use crate::layout::*;
 use crate::operand::Operand;
 use crate::table::{Flags, Kind, Meaning, Space};
@@ -29,6 +30,12 @@ pub struct Memories {
 pub fn canonical_address(b: &mut Builder, low: Value, high: Value) -> Value {
     let high = b.field(Op::SField, high, 0, 16);
     b.pack(low, high)
+}
+
+/// Whether a shader's scalar loads may see what it writes. Otherwise their cache hides that from them.
+pub fn refreshes_scalar_cache(code: &[Instruction]) -> bool {
+    let refreshes = |meaning| matches!(meaning, Meaning::Store(_) | Meaning::Atomic(_) | Meaning::Custom(_));
+    code.iter().any(|inst| inst.space == Space::Smem && refreshes(inst.row.meaning))
 }
 
 impl Wave<'_> {
@@ -318,10 +325,9 @@ impl Wave<'_> {
         }
     }
 
-    /// The scalar cache does not see what a draw itself writes. Kernels' runtimes promise less, so theirs stay in order.
     pub(super) fn scalar_access(&self) -> Access {
         let access = self.access(Kind::B32);
-        if access == Access::PLAIN && self.setup.kernel().is_none() { Access::INVARIANT } else { access }
+        if access == Access::PLAIN && self.has_fixed_scalars { Access::INVARIANT } else { access }
     }
 
     pub(super) fn access(&self, kind: Kind) -> Access {

@@ -144,6 +144,7 @@ impl Lifter {
             enabled: Value::TRUE,
             carry: Value::NONE,
             memories: Default::default(),
+            has_fixed_scalars: setup.kernel().is_none() && !memory::refreshes_scalar_cache(&graph.instructions),
             deferred_targets: 0,
             refusal: None,
         };
@@ -175,6 +176,8 @@ pub struct Wave<'a> {
     /// The carry of a vector instruction. It is written after the result, since it may go to EXEC.
     carry: Value,
     memories: memory::Memories,
+    /// What scalar loads read does not change during a draw.
+    has_fixed_scalars: bool,
     /// One bit for each target whose exports wait for the end of a mesh shader.
     deferred_targets: u64,
     refusal: Option<Cause>,

@@ -179,3 +179,22 @@ fn a_descriptor_that_adds_the_lane_is_scratch_memory_where_a_shader_has_some() {
     capture.shaders[0].shader.scratch_bytes = 16;
     expect(&capture, &(0..128).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_scalar_load_sees_the_shaders_own_write_once_its_cache_is_cleared() {
+    let source = format!(
+        "s_load_dword s12, s[4:5], 0; v_mov_b32 v1, 0; v_mov_b32 v2, 6; global_store_dword v1, v2, s[4:5]
+        s_waitcnt_vscnt null, 0; s_dcache_inv; s_load_dword s13, s[4:5], 0 {}",
+        scalars(2)
+    );
+    expect(&compute(&source, 1, &halves(DATA), memory([(DATA, &[5])])), &[5, 6]);
+}
+
+#[test]
+fn a_load_with_no_address_may_still_differ_between_lanes() {
+    let source = "buffer_load_dword v2, off, s[4:7], 0; v_readfirstlane_b32 s8, v2; v_mov_b32 v2, s8
+        v_lshlrev_b32 v1, 2, v0; buffer_store_dword v2, v1, s[0:3], 0 offen";
+    let buffer =
+        BufferDescriptor { stride: 4, adds_lane: true, bounds: Bounds::Index, ..BufferDescriptor::raw(DATA, 3) };
+    expect(&compute(source, 3, &buffer.to_words(), memory([(DATA, &[5, 6, 7])])), &[5; 3]);
+}
