@@ -10,8 +10,9 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::error::ErrorKind;
 use rayon::prelude::*;
 use serde::Serialize;
+use shaderlift::rdna::Drawing;
 use shaderlift::target::Requirements;
-use shaderlift::{Entry, Options, Phase, Translator};
+use shaderlift::{CapturedShader, Entry, Options, Phase, Translator};
 
 use crate::files;
 use crate::halves::{self, Input};
@@ -70,6 +71,7 @@ struct Record {
     microseconds: Option<f64>,
     requirements: Option<Requirements>,
     bindings: Option<Vec<u32>>,
+    drawing: Option<Drawing>,
     misses: Vec<String>,
 }
 
@@ -168,6 +170,9 @@ impl Translate {
         record.error = match job {
             Ok((entry, path)) => {
                 record.entry = Some(entry.name().into());
+                if let Entry::Shader(shader) | Entry::Captured(CapturedShader { shader, .. }, _) = *entry {
+                    record.drawing = shader.drawing().ok();
+                }
                 let contents = self.translate(translator, *entry, options, &mut record);
                 let written = contents.and_then(|contents| files::write(path, &contents));
                 record.output = written.is_ok().then(|| path.display().to_string());

@@ -19,10 +19,12 @@ use varyings::Varyings;
 /// How a varying stays exact where all three vertices have the same value, as it does in the guest.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Constants {
-    ByHost,
+    /// The host's interpolation does it.
+    Host,
     /// The shader interpolates for itself.
-    ByVertex,
-    ByTwin,
+    Vertices,
+    /// See [`twins`].
+    Twin,
 }
 
 #[derive(Default)]
@@ -33,9 +35,9 @@ pub struct Stages {
 impl Stages {
     pub fn run(&mut self, workspace: &mut Workspace, profile: &Profile, options: Options) -> Result<(), Error> {
         let constants = match profile.has(Feature::Barycentric) {
-            _ if profile.measured.exact_constant_varyings || options.fast_math => Constants::ByHost,
-            true => Constants::ByVertex,
-            false => Constants::ByTwin,
+            _ if profile.measured.exact_constant_varyings || options.fast_math => Constants::Host,
+            true => Constants::Vertices,
+            false => Constants::Twin,
         };
         if workspace.module.header.stage == Stage::Mesh
             && let Some(gap) = Gap::find(&workspace.module, profile)
@@ -54,7 +56,7 @@ impl Stages {
                 return Ok(());
             }
             workspace.rewrite(|source, _, _| Pixels { source, varyings, options }, |_, _| ());
-        } else if constants == Constants::ByTwin && !header.fixed.feedback && header.memories.iter().any(is_varying) {
+        } else if constants == Constants::Twin && !header.fixed.feedback && header.memories.iter().any(is_varying) {
             workspace.rewrite(|source, _, _| Vertices { own_memories: source.header.memories.len() }, |_, _| ());
         } else {
             return Ok(());

@@ -86,7 +86,7 @@ impl Varyings {
             };
             let used = &mut self.uses[location_of(inst) as usize];
             used.insert(interpolation);
-            let is_inexact = interpolation.blends() && constants == Constants::ByVertex;
+            let is_inexact = interpolation.blends() && constants == Constants::Vertices;
             if is_inexact || used.declaration().is_none_or(|declared| declared == Interpolation::Vertex0) {
                 if !has_weights {
                     return Err(lacking(value, "reading a varying vertex by vertex"));
@@ -94,7 +94,7 @@ impl Varyings {
                 self.by_vertex |= 1 << location_of(inst);
             }
         }
-        if constants == Constants::ByTwin {
+        if constants == Constants::Twin {
             let has_twin = |&location: &u32| {
                 let only = self.uses[location as usize].only();
                 only.is_some_and(Interpolation::blends)
@@ -115,7 +115,7 @@ impl Varyings {
     }
 
     pub fn are_all_native(&self) -> bool {
-        self.by_vertex | self.twinned == 0 && !self.has_interpolate && !self.lacks_weights
+        (self.by_vertex | self.twinned) == 0 && !self.has_interpolate && !self.lacks_weights
     }
 
     /// Builds what is computed once, or while all of the quad is there.

@@ -11,10 +11,10 @@ mod vertex;
 
 use shaderlift_ir::{Builder, Op, Stage, Type, Value};
 
-use super::{Fill, Source, Wave};
 pub use companion::Companion;
 
 use super::registers::STAGE;
+use super::{Fill, Source, Wave};
 use crate::instruction::{Instruction, bit, field};
 use crate::operand::Operand;
 use crate::{Cause, Drawing, Register, Shader};

@@ -122,7 +122,8 @@ fn the_valid_mask_discards_with_or_without_a_branch() {
     let narrow = "v_mov_b32 v20, 1.0; v_cmp_lt_f32 vcc, v2, v3; s_andn2_b64 exec, exec, vcc";
     let export = "exp mrt0 v20, v20, v20, v20 done vm";
     let early_exit = format!(
-        "{narrow}; s_cbranch_scc0 nobody; {export}; s_endpgm; nobody: s_mov_b64 exec, 0; exp null off, off, off, off done vm"
+        "{narrow}; s_cbranch_scc0 nobody; {export}; s_endpgm; nobody: s_mov_b64 exec, 0
+        exp null off, off, off, off done vm"
     );
     for source in [format!("{narrow}; {export}"), early_exit] {
         let mut capture = shade(pixel_shader(&source, &[POSITION]), &varied());

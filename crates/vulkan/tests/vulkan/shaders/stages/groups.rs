@@ -10,7 +10,8 @@ const RESULTS: u64 = DATA + 0x1_0000;
 const FACTORS: u64 = DATA + 0x2_0000;
 const CONTROL_POINTS: u64 = DATA + 0x4_0000;
 /// Sets `v9` to the lane's number in its group, in a merged stage.
-const LANE: &str = "v_mbcnt_lo_u32_b32 v9, -1, 0; v_mbcnt_hi_u32_b32 v9, -1, v9; s_bfe_u32 s6, s3, 0x40018; v_lshl_add_u32 v9, s6, 6, v9";
+const LANE: &str = "v_mbcnt_lo_u32_b32 v9, -1, 0; v_mbcnt_hi_u32_b32 v9, -1, v9; s_bfe_u32 s6, s3, 0x40018
+    v_lshl_add_u32 v9, s6, 6, v9";
 
 /// Turns on the lanes that s3 gives to the first half (0) or the second (1).
 fn enter_half(half: u32) -> String {
@@ -34,7 +35,8 @@ fn ngg(source: &str, state: State) -> Shader {
 /// The vertices that a geometry shader is given for each primitive of each of two instances, which must agree.
 fn assembled(topology: u32, corners: usize, indices: &[u16], state: State) -> Vec<Vec<u32>> {
     let mut source = format!(
-        "{}; v_lshlrev_b32 v10, 2, v9; v_lshl_or_b32 v5, v8, 16, v5; ds_write_b32 v10, v5; s_waitcnt lgkmcnt(0); s_barrier; {}",
+        "{}; v_lshlrev_b32 v10, 2, v9; v_lshl_or_b32 v5, v8, 16, v5; ds_write_b32 v10, v5; s_waitcnt lgkmcnt(0)
+        s_barrier; {}",
         enter_half(0),
         enter_half(1)
     );
@@ -99,7 +101,8 @@ const ALLOCATE: &str =
 
 /// The part of a shader without a geometry shader that exports its primitive, as null if `v11` has its top bit set.
 fn export_primitive() -> String {
-    let indices = "v_and_b32 v12, 0xffff, v0; v_lshrrev_b32 v13, 16, v0; v_lshl_or_b32 v12, v13, 10, v12; v_lshl_or_b32 v12, v1, 20, v12";
+    let indices = "v_and_b32 v12, 0xffff, v0; v_lshrrev_b32 v13, 16, v0; v_lshl_or_b32 v12, v13, 10, v12
+    v_lshl_or_b32 v12, v1, 20, v12";
     format!(
         "{ALLOCATE}; {}; {indices}; v_or_b32 v12, v11, v12; exp prim v12, off, off, off done; {}",
         enter_half(1),
@@ -124,7 +127,8 @@ fn a_null_primitive_is_not_drawn() {
 fn shared_memory_that_small_groups_leave_unused_is_left_out() {
     let store = |address: u32| {
         let source = format!(
-            "v_mov_b32 v10, {address}; ds_write_b32 v10, v10; s_barrier; ds_read_b32 v11, v10; s_waitcnt lgkmcnt(0); v_mov_b32 v10, 0; global_store_dword v10, v11, s[8:9]"
+            "v_mov_b32 v10, {address}; ds_write_b32 v10, v10; s_barrier; ds_read_b32 v11, v10; s_waitcnt lgkmcnt(0)
+            v_mov_b32 v10, 0; global_store_dword v10, v11, s[8:9]"
         );
         let state =
             [(Register::SPI_SHADER_PGM_RSRC2_GS, 2 << 1 | 64 << 19), (Register::VGT_GS_ONCHIP_CNTL, 128 | 40 << 11)];
@@ -146,7 +150,8 @@ fn tessellated(evaluation: impl Fn(&str, State) -> Shader) -> Capture {
     ];
     let source = format!(
         "{LANE}; {}; v_and_b32 v1, 0xff, v1; v_cvt_f32_u32 v12, v0; v_mov_b32 v13, v12; v_mov_b32 v14, v12
-        v_mad_u32_u24 v10, v1, 24, s4; global_store_dwordx3 v10, v[12:14], s[10:11]; global_store_dwordx3 v10, v[12:14], s[10:11] offset:12
+        v_mad_u32_u24 v10, v1, 24, s4; global_store_dwordx3 v10, v[12:14], s[10:11]
+        global_store_dwordx3 v10, v[12:14], s[10:11] offset:12
         v_lshl_add_u32 v10, v1, 2, s2; v_cvt_f32_u32 v12, v2; global_store_dword v10, v12, s[8:9]; s_endpgm",
         enter_half(1)
     );
@@ -154,7 +159,8 @@ fn tessellated(evaluation: impl Fn(&str, State) -> Shader) -> Capture {
     assert!(matches!(hull.drawing(), Ok(Drawing::Hull(Patches { per_group: 2, .. }))));
     // The colour is u squared, which the pieces only approach.
     let vertex = "v_lshl_add_u32 v10, v7, 2, s4; global_load_dword v17, v10, s[8:9]; v_cvt_f32_u32 v18, v8
-        v_mul_f32 v16, v5, v5; v_mov_b32 v19, v6; v_add_f32 v12, v18, v5; v_mad_f32 v12, v12, 0.5, -1.0; v_add_f32 v12, -0.5, v12
+        v_mul_f32 v16, v5, v5; v_mov_b32 v19, v6; v_add_f32 v12, v18, v5; v_mad_f32 v12, v12, 0.5, -1.0
+        v_add_f32 v12, -0.5, v12
         v_mad_f32 v13, v6, 2.0, -1.0; v_mov_b32 v14, 0.5; v_mov_b32 v15, 1.0; s_waitcnt vmcnt(0)
         exp pos0 v12, v13, v14, v15 done; exp param0 v16, v17, v18, v19";
     let mut capture = draw(&[hull, evaluation(vertex, &state), plain_pixels()], &[]);

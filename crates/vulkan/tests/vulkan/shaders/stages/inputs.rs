@@ -28,7 +28,8 @@ fn inputs_lie_where_the_address_register_puts_them() {
     // Room for weights at the sample and at the centroid comes before the linear ones, then x, y, z, w and the face.
     let (enabled, unused) = (CENTER_WEIGHTS | 1 << 5 | 0x1f << 8 | 1 << 15, 1 | 1 << 2 | 1 << 13);
     let state = [(Register::SPI_PS_INPUT_ENA, enabled), (Register::SPI_PS_INPUT_ADDR, enabled | unused)];
-    // Lavapipe makes NaNs of linear varyings when it clips at a corner, so this is the part of the triangle in the target.
+    // Lavapipe makes NaNs of linear varyings when it clips at a corner, so this is the part of the triangle in the
+    // target.
     let corners = [[0.0, 0.0], [15.75, 0.0], [0.0, 15.75]].map(|point| {
         let ([x, y], w) = (point.map(|axis| 2.0 * axis / f64::from(SIZE) - 1.0), inverse_w(point).recip());
         let first = [0, 1, 2, 3].map(|slot| blend(perspective_shares(point), slot));

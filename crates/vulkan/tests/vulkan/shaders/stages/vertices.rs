@@ -54,7 +54,8 @@ fn each_instance_knows_its_number() {
 fn positions_after_the_first_are_what_the_state_says() {
     // Plane 5 clips where x is negative, plane 6 only culls, and plane 4 is off.
     let source = format!(
-        "{FETCH}; v_mov_b32 v4, -1.0; exp pos0 v12, v13, v14, v15; exp pos1 v4, v12, v13, off done; exp param0 v16, v17, v18, v19"
+        "{FETCH}; v_mov_b32 v4, -1.0; exp pos0 v12, v13, v14, v15; exp pos1 v4, v12, v13, off done
+        exp param0 v16, v17, v18, v19"
     );
     let vertices = vertex_shader(&source, &[(Register::PA_CL_VS_OUT_CNTL, 1 << 23 | 1 << 5 | 3 << 13)]);
     let (clip, cull) = (OutputKind::ClipDistance.at(0), OutputKind::CullDistance.at(0));
