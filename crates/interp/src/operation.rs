@@ -123,6 +123,9 @@ impl Wave {
             Input::GroupX => self.group[0],
             Input::GroupY => self.group[1],
             Input::GroupZ => self.group[2],
+            Input::GroupsX | Input::GroupsY | Input::GroupsZ => {
+                program.groups[input as usize - Input::GroupsX as usize]
+            }
             Input::LocalIndex => index,
             Input::Wave => self.number,
             Input::Lane => lane as u32,

@@ -12,6 +12,7 @@ pub(crate) struct Program<'a> {
     pub module: &'a Module,
     pub live: Liveness,
     pub wave_size: usize,
+    pub groups: [u32; 3],
     pub group_size: [u32; 3],
     pub group_lanes: u32,
     /// For each position, the first from there on that has to run.
@@ -31,6 +32,7 @@ impl<'a> Program<'a> {
     pub fn new(module: &'a Module, dispatch: &Dispatch) -> Result<Self, Error> {
         let mut program = Self {
             module,
+            groups: dispatch.groups,
             live: Liveness::default(),
             wave_size: module.header.wave_size as usize,
             group_size: [0; 3],

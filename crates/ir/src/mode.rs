@@ -234,6 +234,12 @@ named! {
         GroupY "group_y",
         /// The group's position in the dispatch.
         GroupZ "group_z",
+        /// The number of groups in the dispatch.
+        GroupsX "groups_x",
+        /// The number of groups in the dispatch.
+        GroupsY "groups_y",
+        /// The number of groups in the dispatch.
+        GroupsZ "groups_z",
         /// The lane's number in its group, with x running fastest.
         LocalIndex "local_index",
         /// The wave's number in its group.
@@ -291,7 +297,9 @@ impl Input {
         use Input::*;
         match self {
             Wave | Lane | Helper => true,
-            LocalX | LocalY | LocalZ | GroupX | GroupY | GroupZ | LocalIndex => stage.real_lanes().is_none(),
+            LocalX | LocalY | LocalZ | GroupX | GroupY | GroupZ | GroupsX | GroupsY | GroupsZ | LocalIndex => {
+                stage.real_lanes().is_none()
+            }
             Vertex | Instance => matches!(stage, Stage::Vertex),
             Primitive => matches!(stage, Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Pixel),
             DomainU | DomainV => matches!(stage, Stage::TessellationEvaluation),

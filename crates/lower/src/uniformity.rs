@@ -80,6 +80,7 @@ impl Uniformity {
             }
             Op::Input => match Input::ALL[inst.immediate() as usize] {
                 Input::GroupX | Input::GroupY | Input::GroupZ | Input::Wave => 0,
+                Input::GroupsX | Input::GroupsY | Input::GroupsZ => 0,
                 _ => DIVERGENT,
             },
             Op::Place | Op::Element if matches!(module.header.memory(inst.memory()), Memory::Private { .. }) => {

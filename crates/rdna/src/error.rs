@@ -143,8 +143,6 @@ pub enum Cause {
     CallsTooDeep(u32),
     #[error("control flow nests more than {0} deep")]
     NestsTooDeep(u32),
-    #[error("it needs a resource descriptor or a graphics stage, which are not supported yet")]
-    NeedsResources,
     #[error("it has no meaning in this stage")]
     WrongStage,
     #[error("{0}")]

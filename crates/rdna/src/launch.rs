@@ -161,7 +161,7 @@ fn write_packet(packet: &mut [u8], kernel: &Kernel, launch: &Launch, shared_byte
     put(&mut packet[2..4], launch.dimensions);
     for (axis, (groups, size)) in launch.groups.into_iter().zip(launch.group_size).enumerate() {
         put(&mut packet[4 + 2 * axis..][..2], size);
-        put(&mut packet[GRID_SIZE_OFFSET as usize + 4 * axis..][..4], groups * size);
+        put(&mut packet[12 + 4 * axis..][..4], groups * size);
     }
     put(&mut packet[24..28], kernel.private_bytes);
     put(&mut packet[28..32], shared_bytes);

@@ -19,8 +19,6 @@ pub const GWS_RESOURCES: u32 = 64;
 pub const TURN_OFFSET: u32 = GDS_BYTES + 4 * GWS_RESOURCES;
 /// The size of the buffer that holds all three.
 pub const GDS_BUFFER_BYTES: u32 = TURN_OFFSET + 4;
-/// The offset in the dispatch packet of the number of lanes along each axis.
-pub const GRID_SIZE_OFFSET: u32 = 12;
 
 /// The address at which the code object is loaded.
 pub const IMAGE_ADDRESS: u64 = 0x1000_0000;

@@ -541,6 +541,7 @@ impl Enumerant for Decoration {
 pub enum BuiltIn {
     WorkgroupSize = 25,
     WorkgroupId = 26,
+    NumWorkgroups = 24,
     LocalInvocationId = 27,
     LocalInvocationIndex = 29,
     SubgroupId = 40,

@@ -68,6 +68,7 @@ fn built_in_of(input: Input) -> (BuiltIn, u32, Input) {
     match input {
         LocalX | LocalY | LocalZ => (BuiltIn::LocalInvocationId, 3, LocalX),
         GroupX | GroupY | GroupZ => (BuiltIn::WorkgroupId, 3, GroupX),
+        GroupsX | GroupsY | GroupsZ => (BuiltIn::NumWorkgroups, 3, GroupsX),
         PixelX | PixelY | PixelDepth | PixelInverseW => (BuiltIn::FragCoord, 4, PixelX),
         PointX | PointY => (BuiltIn::PointCoord, 2, PointX),
         DomainU | DomainV => (BuiltIn::TessCoord, 3, DomainU),

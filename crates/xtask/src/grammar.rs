@@ -72,7 +72,8 @@ const OPERANDS: &[(&str, &str)] = &[
     ),
     (
         "BuiltIn",
-        "WorkgroupSize WorkgroupId LocalInvocationId LocalInvocationIndex SubgroupId SubgroupLocalInvocationId \
+        "WorkgroupSize WorkgroupId NumWorkgroups \
+        LocalInvocationId LocalInvocationIndex SubgroupId SubgroupLocalInvocationId \
         VertexIndex InstanceIndex PrimitiveId TessCoord FragCoord PointCoord FrontFacing HelperInvocation SampleId \
         SampleMask BaryCoordKHR BaryCoordNoPerspKHR Position PointSize ClipDistance CullDistance Layer ViewportIndex \
         TessLevelOuter TessLevelInner FragDepth FragStencilRefEXT PrimitivePointIndicesEXT PrimitiveLineIndicesEXT \

@@ -1,6 +1,6 @@
 //! Works out where memory instructions point, and does their loads and stores.
 
-use shaderlift_ir::{Access, Base, Buffer, Builder, Extent, Input, Memory, MemoryId, Op, Type, Value};
+use shaderlift_ir::{Access, Base, Buffer, Builder, Extent, Input, Inst, Memory, MemoryId, Op, Type, Value};
 use shaderlift_target::host::{PAGE_BYTES, SHARED_WORDS_ID};
 
 use super::Wave;
@@ -72,14 +72,23 @@ impl Wave<'_> {
         *self.memories.private.get_or_insert_with(|| self.b.header_mut().add_memory(Memory::Private { words }))
     }
 
-    /// The number of lanes in the whole dispatch along an axis.
-    pub(super) fn grid_size(&mut self, axis: u32) -> Value {
-        if self.setup.kernel().is_none() {
-            return self.refuse(Cause::NeedsResources);
+    /// The operand that lies in the local data share, at the address and with the type that M0 gives.
+    pub(super) fn direct_operand(&mut self) -> Value {
+        if self.header.stage.real_lanes().is_some() {
+            return self.refuse(Cause::State("hosts do not keep a pixel's attributes in shared memory"));
         }
-        let offset = self.word(GRID_SIZE_OFFSET + 4 * axis);
-        let pointer = self.place(ARGUMENTS, offset, Value::TRUE);
-        self.b.load(Type::I32, Access::INVARIANT, pointer)
+        let (m0, shared) = (self.register(Operand::M0), self.shared());
+        let (address, shift) = (self.and_with(m0, 0xfffc), self.and_with(m0, 3));
+        let pointer = self.place(shared, address, Value::TRUE);
+        let (word, shift) = (self.load(Type::I32, Access::PLAIN, pointer), self.shl_by(shift, 3));
+        let [size, is_signed] = [(16, 2), (18, 1)].map(|(low, width)| self.field(Op::UField, m0, low, width));
+        let (size, eight, all) = (self.binary_with(Op::UMin, size, 2), self.word(8), self.word(32));
+        let width = self.shl(eight, size);
+        let room = self.isub(all, width);
+        let (shift, is_signed) = (self.and(shift, room), self.ine(is_signed, Value::ZERO));
+        let [signed, unsigned] =
+            [Op::SField, Op::UField].map(|op| self.emit(Inst::of(op, Type::I32, [word, shift, width])));
+        self.select(is_signed, signed, unsigned)
     }
 
     pub(super) fn global_share(&mut self) -> MemoryId {

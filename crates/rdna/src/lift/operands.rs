@@ -49,6 +49,7 @@ impl Wave<'_> {
     fn other_word(&mut self, operand: Operand, kind: Kind) -> Value {
         match operand.constant(kind, self.inst.literal) {
             Some(bits) => self.constant(if kind == Kind::F32 { Type::F32 } else { Type::I32 }, bits),
+            None if operand == Operand::LDS_DIRECT => self.direct_operand(),
             None => {
                 let value = self.special(operand);
                 self.low(value)
@@ -76,7 +77,7 @@ impl Wave<'_> {
                     Operand::EXEC_IS_ZERO => self.condition(Condition::Exec, false),
                     Operand::SCC => self.scc(),
                     _ => {
-                        self.refuse(Cause::NeedsResources);
+                        self.refuse(Cause::State("hosts have no wave ids for shading pixels in order"));
                         Value::FALSE
                     }
                 };

@@ -6,6 +6,7 @@
 use shaderlift_ir::{AtomicKind, Builder, Input, Inst, Op, Type, Value};
 
 use super::Wave;
+use crate::Cause;
 use crate::instruction::{bit, field};
 use crate::layout::{GDS_BYTES, GWS_RESOURCES, TURN_OFFSET};
 use crate::operand::Operand;
@@ -109,11 +110,14 @@ pub fn global_barrier(w: &mut Wave) {
 
 /// The wave's place in the order in which the dispatch launches waves.
 fn launch_order(w: &mut Wave) -> Value {
+    if w.header.stage.real_lanes().is_some() {
+        return w.refuse(Cause::State("hosts launch pixels and vertices in no order that they could count"));
+    }
     let size = w.header.group_size.map(|extent| w.extent(extent));
     let (mut group, mut lanes) = (Value::ZERO, w.word(1));
-    for (axis, input) in [Input::GroupX, Input::GroupY, Input::GroupZ].into_iter().enumerate().rev() {
-        let (grid, position) = (w.grid_size(axis as u32), w.input(input));
-        let groups = w.binary(Op::UDiv, grid, size[axis]);
+    let axes = [[Input::GroupsX, Input::GroupX], [Input::GroupsY, Input::GroupY], [Input::GroupsZ, Input::GroupZ]];
+    for (axis, inputs) in axes.into_iter().enumerate().rev() {
+        let [groups, position] = inputs.map(|input| w.input(input));
         let earlier = w.imul(group, groups);
         (group, lanes) = (w.iadd(earlier, position), w.imul(lanes, size[axis]));
     }

@@ -103,10 +103,7 @@ fn bad_code_is_shown_with_its_cause() {
             "more than 1048576 instructions",
         ),
         (&nest, "control flow nests more than 500 deep"),
-        (
-            "buffer_load_dword v0, off, s[20:23], 0",
-            "`buffer_load_dword v0, off, s[20:23], 0`: it needs a resource descriptor",
-        ),
+        ("exp mrt0 v0, off, off, off", "`exp mrt0 v0, off, off, off`: it has no meaning in this stage"),
         ("s_rfe_b64 s[0:1]", "it has no meaning in a user program"),
     ];
     for (body, wanted) in cases {
@@ -176,7 +173,11 @@ fn hidden_arguments_and_the_packet_describe_the_launch() {
 
 #[test]
 fn a_kernel_that_does_not_show_its_hidden_layout_is_not_guessed_at() {
-    let file = compile(&usual(), "kernel void test(global uint *out) { *out = get_work_dim(); }", &[]);
+    let file = crate::kernels::compile_with_libclc(
+        &usual(),
+        "kernel void test(global uint *out) { *out = get_work_dim(); }",
+        &[],
+    );
     let object = CodeObject::parse(&file).unwrap();
     let unstated = Launch { dimensions: 2, ..launch(5, 1) };
     let error = object.dispatch(&object.kernels()[0], &unstated, vec![Argument::Buffer(vec![0; 4])]).unwrap_err();

@@ -81,8 +81,15 @@ pub fn interpret(file: &[u8], launch: &Launch, arguments: Vec<Argument>) -> (Vec
     let (kernel, buffers) =
         (&object.kernels()[0], arguments.iter().filter(|argument| matches!(argument, Argument::Buffer(_))).count());
     Lifter::default().lift(&object, kernel, &mut builder).unwrap_or_else(|error| panic!("{error}"));
+    let mut expanded = Builder::default();
+    shaderlift_plan::Specialiser::default().generalise(
+        &builder,
+        &shaderlift_rdna::Descriptors,
+        &Default::default(),
+        &mut expanded,
+    );
     let mut dispatch = object.dispatch(kernel, launch, arguments).unwrap();
-    let faults = shaderlift_interp::run(&builder, &mut dispatch).unwrap_or_else(|error| panic!("{error}"));
+    let faults = shaderlift_interp::run(&expanded, &mut dispatch).unwrap_or_else(|error| panic!("{error}"));
     (dispatch.buffers.swap_remove(buffers - 1).bytes, faults)
 }
 
