@@ -10,6 +10,9 @@ use crate::guest::Shared;
 use crate::resolve::HAS_MEMORY;
 use crate::{Bound, Expander, Guest, Key, Note, Plan, Request, heap};
 
+/// A shader with this much user data has constants among it, and reads most of them.
+const MANY_USER_WORDS: usize = 12;
+
 /// Builds the modules of plans, reusing its buffers.
 #[derive(Default)]
 pub struct Specialiser {
@@ -39,7 +42,13 @@ impl Specialiser {
                 (slot.usage.kind.is_memory() && key & HAS_MEMORY != 0).then(|| b.header_mut().add_memory(buffer));
             self.bound.push(Bound { key, usage: slot.usage, binding, memory });
         }
-        let rewrite = Task { guest: plan.guest, profile, alignment: plan.alignment, notes: &plan.notes };
+        let rewrite = Task {
+            guest: plan.guest,
+            profile,
+            alignment: plan.alignment,
+            loads_user_data_in_fours: plan.user_words() >= MANY_USER_WORDS,
+            notes: &plan.notes,
+        };
         self.rewrite(&plan.module, rewrite, Some(constants), b);
     }
 
@@ -48,7 +57,12 @@ impl Specialiser {
         b.start_from(module);
         let words = module.insts().iter().filter(|inst| inst.op == Op::DrawWord).map(|inst| inst.immediate() + 1).max();
         let constants = words.map(|words| declare_constants(b, words));
-        self.rewrite(module, Task { guest, profile, alignment: 1, notes: &[] }, constants, b);
+        self.rewrite(
+            module,
+            Task { guest, profile, alignment: 1, loads_user_data_in_fours: false, notes: &[] },
+            constants,
+            b,
+        );
     }
 
     fn rewrite(&mut self, source: &Module, task: Task, constants: Option<MemoryId>, b: &mut Builder) {
@@ -79,6 +93,7 @@ struct Task<'a> {
     guest: &'a dyn Guest,
     profile: &'a Profile,
     alignment: u32,
+    loads_user_data_in_fours: bool,
     /// The notes that the walk has not passed yet.
     notes: &'a [(Value, Note)],
 }
@@ -143,6 +158,10 @@ impl Lowering for Rewrite<'_> {
 
     fn lower(&mut self, b: &mut Builder, value: Value, inst: Inst) -> Value {
         match inst.op {
+            Op::DrawWord if self.task.loads_user_data_in_fours => {
+                let four = self.constant(b, Type::words(4), inst.immediate());
+                b.component(four, inst.immediate() % 4)
+            }
             Op::DrawWord => self.constant(b, Type::I32, inst.immediate()),
             Op::Load | Op::Store | Op::Atomic => self.access(b, value, inst),
             _ => b.emit(inst),

@@ -216,6 +216,14 @@ impl Builder {
             }
         } else if inst.ty == Type::I32 {
             let operand = self.demanded(a, if inst.op == Op::Shl { u32::MAX >> count } else { u32::MAX << count });
+            if inst.op == Op::LShr
+                && let Some((x, factor)) = self.with_constant(Op::IMul, operand)
+                && let Some((_, most)) = self.with_constant(Op::UMin, x)
+                && factor.trailing_zeros() >= count
+                && (most * factor) >> 32 == 0
+            {
+                return Some(self.imul_with(x, factor >> count));
+            }
             return match (inst.op, self.with_constant(Op::Shl, operand), self.with_constant(Op::LShr, operand)) {
                 (Op::LShr, Some((x, inner)), _) if inner == count.into() => {
                     Some(self.and_with(x, (u32::MAX >> count).into()))

@@ -171,11 +171,13 @@ impl Rewriter<'_> {
                 let relation = if op == Op::FCompare { inst.immediate() as u8 } else { 0 };
                 let operation = Operation { op, from, to, mode: hosts.honoured(mode), relation };
                 // Where the host needs no help, it is not worth finding out.
-                let suspects = match from.is_float() && hosts.of(from).reads_exactly(op, mode) {
+                let operands = [0, 1, 2].map(|slot| inst.arg(slot));
+                let is_safe = from.is_float() && hosts.of(from).reads_exactly(op, mode);
+                let suspects = match is_safe && !constants::may_be_dropped(b, operation, operands) {
                     true => u8::MAX,
                     false => denormals::suspects(self.source, original, operation.float_operands()),
                 };
-                self.planner.exact(b, operation, [0, 1, 2].map(|slot| inst.arg(slot)), suspects)
+                self.planner.exact(b, operation, operands, suspects)
             }
         };
         match to.is_float() {

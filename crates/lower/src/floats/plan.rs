@@ -1,6 +1,8 @@
 //! Picks the cheapest exact form of an operation: a native instruction, a guarded one, or a soft routine.
 
-use shaderlift_ir::{Builder, Class, FloatMode, Format, Helpers, Inst, Op, Relation, Rounding, Scalar, Type, Value};
+use shaderlift_ir::{
+    Builder, Class, FloatMode, Format, Helpers, Input, Inst, Op, Relation, Rounding, Scalar, Type, Value,
+};
 use shaderlift_target::DenormalHandling;
 
 use super::constants::{
@@ -293,9 +295,17 @@ impl Planner<'_> {
             let [x, y] = [operands[0], operands[1]].map(|operand| to_float(b, from, operand));
             return self.compare(b, Relation(relation), x, y);
         }
-        let mut args = [0; 3];
+        let (mut args, mut op) = ([0; 3], op);
         for slot in 0..op.value_count() {
             args[slot] = if from.is_float() { to_float(b, from, operands[slot]) } else { operands[slot] }.raw();
+        }
+        // An `f32` sum with a negated term is a difference, which is one instruction less.
+        let negated = |slot: usize| Some((slot, b.operand_of(Op::FNeg, operands[slot])?));
+        if op == Op::FAdd
+            && from == Scalar::F32
+            && let Some((slot, term)) = negated(1).or_else(|| negated(0))
+        {
+            (op, args) = (Op::FSub, [args[1 - slot], term.raw(), 0]);
         }
         let rounding = if op == Op::FRound { mode.rounding() } else { Rounding::Nearest };
         let result =
@@ -315,6 +325,10 @@ impl Planner<'_> {
         let [zero, least, largest] = [0, !largest, largest].map(|bits| b.constant(ty, bits));
 
         let inside = self.native(b, Operation { to: ty.scalar(), ..operation }, [x; 3]);
+        // A pixel's position is a small positive number.
+        if ty.scalar() == operation.to && [Input::PixelX, Input::PixelY].iter().any(|&axis| b.inst(x).is_input(axis)) {
+            return inside;
+        }
         let mut result = if signed { inside } else { zero };
         let mut choose = |relation, bound, chosen| {
             let condition = self.compare_with(b, relation, x, bound);

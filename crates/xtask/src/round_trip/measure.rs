@@ -171,7 +171,7 @@ pub fn print_costs(captures: &[(&Case, Capture)], options: &Options) {
         let resolve = median(costs.iter().map(|cost| microseconds(cost, 1)));
         let (count, allocations) = (costs.len(), costs.iter().map(|cost| cost.allocations).sum::<u64>());
         println!(
-            "| {name} | {count} | {instructions} | {words:.1} | {median_words:.1} | {generic:.1} | {analyse:.3} | {emit:.3} | {resolve:.3} | {allocations} |"
+            "| {name} | {count} | {instructions} | {words:.2} | {median_words:.1} | {generic:.1} | {analyse:.3} | {emit:.3} | {resolve:.3} | {allocations} |"
         );
     }
     if cfg!(debug_assertions) {
