@@ -18,6 +18,8 @@ const SYSTEM: &[(&str, &str)] = &[
 ];
 const VULKAN_LOADER: &str = "libvulkan1";
 const CONDA: &[&str] = &["spirv-tools=2026.4", "mesa-lavapipe=26.2", "vulkan-validation-layers", "glslang"];
+/// CUDA 13 dropped Maxwell.
+const CUDA: &[&str] = &["cuda-nvdisasm=12.9"];
 const PIGLIT: &str = "piglit";
 
 /// Runs a command to its end, and fails if it does.
@@ -103,10 +105,11 @@ pub fn file_names(folder: &Path) -> Vec<String> {
     names
 }
 
-/// Makes sure of the validator, glslang, lavapipe and the validation layer, and gives the variables that select them.
+/// Makes sure of the tools from conda-forge, and gives the variables that select them.
 pub fn environment() -> Result<Vec<(&'static str, OsString)>> {
     let prefix = conda_prefix("vulkan", CONDA)?;
-    let path = env::join_paths([prefix.join("bin")].into_iter().chain(search_path()))?;
+    let cuda = conda_prefix("cuda", CUDA)?;
+    let path = env::join_paths([prefix.join("bin"), cuda.join("bin")].into_iter().chain(search_path()))?;
     Ok(vec![
         ("PATH", path),
         ("VK_DRIVER_FILES", prefix.join(format!("share/vulkan/icd.d/lvp_icd.{}.json", env::consts::ARCH)).into()),

@@ -1,0 +1,5 @@
+//! Tests of the Maxwell decoder and disassembler.
+
+mod agreement;
+mod decoding;
+mod nvdisasm;
