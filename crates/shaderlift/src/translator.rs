@@ -1,8 +1,8 @@
 //! Takes an entry point through the front end, the passes and the back end.
 
-use shaderlift_ir::{Module, Op};
+use shaderlift_ir::Module;
 use shaderlift_lower::{Lowerer, WaveLayout};
-use shaderlift_plan::{Guest, Key, MissReport, Planner, Resolved, Specialiser};
+use shaderlift_plan::{Key, MissReport, Specialiser};
 #[cfg(feature = "rdna")]
 use shaderlift_rdna::{Descriptors, Fill, Shader};
 #[cfg(feature = "spirv")]
@@ -89,7 +89,8 @@ struct Output {
 struct Passes {
     #[cfg(feature = "rdna")]
     rdna: shaderlift_rdna::Lifter,
-    planner: Planner,
+    #[cfg(feature = "rdna")]
+    planner: shaderlift_plan::Planner,
     specialiser: Specialiser,
     lowerer: Lowerer,
     misses: Vec<MissReport>,
@@ -194,7 +195,7 @@ impl Passes {
             }
             #[cfg(feature = "rdna")]
             Entry::Captured(captured, mut memory) => {
-                let (plan, mut resolved) = (self.analyse(&captured.shader, options, phase)?, Resolved::default());
+                let (plan, mut resolved) = (self.analyse(&captured.shader, options, phase)?, crate::Resolved::default());
                 plan.resolve(&captured.user_data, &mut memory, &mut resolved);
                 self.misses.extend(resolved.misses.iter().map(|&miss| plan.explain(&resolved, miss)));
                 return self.specialise(&plan, Some(&resolved.key), phase);
@@ -231,7 +232,9 @@ impl Passes {
         }
     }
 
-    fn generalise(&mut self, guest: &dyn Guest, profile: &Profile) {
+    #[cfg(feature = "rdna")]
+    fn generalise(&mut self, guest: &dyn shaderlift_plan::Guest, profile: &Profile) {
+        use shaderlift_ir::Op;
         if self.lowerer.module().uses_any(&[Op::Through, Op::DrawWord]) {
             self.lowerer.rewrite(|module, builder| self.specialiser.generalise(module, guest, profile, builder));
         }
