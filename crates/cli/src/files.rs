@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use shaderlift::Program;
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -14,10 +14,17 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Reads an input, which with a state file is raw code. The caller names the input in an error.
 pub fn read_program(path: &Path, state: Option<&Path>) -> Result<Program> {
-    let contents = fs::read(path)?;
+    parse_program(&fs::read(path)?, state)
+}
+
+/// As [`read_program`], for an input that has been read.
+pub fn parse_program(contents: &[u8], state: Option<&Path>) -> Result<Program> {
     match state {
-        Some(state) => Program::raw(&contents, &read(state)?).with_context(|| state.display().to_string()),
-        None => Ok(Program::parse(&contents)?),
+        Some(state) => Program::raw(contents, &read(state)?).with_context(|| state.display().to_string()),
+        None if shaderlift_maxwell::File::is_recognised(contents) => {
+            bail!("NVIDIA code cannot be translated or run; `shaderlift disasm` lists it if it is for Maxwell")
+        }
+        None => Ok(Program::parse(contents)?),
     }
 }
 

@@ -26,7 +26,7 @@ enum Command {
     Run(run::Run),
     /// List machine code
     Disasm {
-        /// An AMDGPU code object, an AGC shader or a capture
+        /// An AMDGPU code object, an AGC shader, a capture, a Maxwell cubin or a DKSH file
         input: PathBuf,
         /// List only this kernel, function or stage
         #[arg(long, value_name = "NAME")]
@@ -58,7 +58,11 @@ fn main() -> ExitCode {
 
 fn disassemble(input: &Path, entry: Option<&str>, state: Option<&Path>) -> Result<()> {
     let listing = || {
-        let program = files::read_program(input, state)?;
+        let contents = std::fs::read(input)?;
+        if state.is_none() && shaderlift_maxwell::File::is_recognised(&contents) {
+            return Ok(shaderlift_maxwell::File::parse(&contents)?.disassemble(entry)?.to_string());
+        }
+        let program = files::parse_program(&contents, state)?;
         let entries = match (&program, entry) {
             (Program::Rdna(object), _) => return Ok(object.disassemble(entry)?.to_string()),
             (_, Some(_)) => vec![program.entry(entry)?],

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod captures;
+mod maxwell;
 mod run;
 mod translate;
 

@@ -101,7 +101,8 @@ pub const ROWS: Table = rows! {
     "RTT" [0xe360] [TrapReturn.at(0)] [] .ignoring(51).unguarded();
     "SAM" [0xe370] [] [] .ignoring(51).unguarded();
     "RAM" [0xe380] [] [] .ignoring(51).unguarded();
-    "IDE" [0xe390] [Interrupts.at(5)] [unsigned(20, 16)] .ignoring(51).unguarded();
+    "IDE" [0xe390] [Interrupts.at(5)] [unsigned(20, 16).unwritten_if(bits(20, 16).is(0xc10))]
+        .ignoring(51).unguarded();
     "BPT" [0xe3a0] [Breakpoint.at(6)] [unsigned(20, 20).optional()] .ignoring(51).unguarded();
     "STP" [0xeea0] [Wait.at(31)] [unsigned(20, 8)] .unguarded();
 };

@@ -8,12 +8,10 @@ const DATA: Slot = register(0);
 const ADDRESS: Slot = memory(20, 24);
 const ATOMIC_ADDRESS: Slot = memory(28, 20);
 const SHARED_ATOMIC_ADDRESS: Slot = scaled_memory(30, 22, 2);
-/// Whether a generic address is one of shared memory.
 const GENERIC_PREDICATE: Slot = Slot::new(Source::Predicate(58)).optional();
 const VERTEX: Slot = register(39).optional();
 const ATTRIBUTE: Slot = Slot::new(Source::Attribute(bits(20, 11))).naming_zero_register();
 const ATTRIBUTE_POINTER: Slot = Slot::new(Source::Attribute(bits(0, 0))).naming_zero_register();
-const MULTIPLIER: Slot = register(20).unwritten_if(is_zero(20).and(is_zero(39)).and(bits(47, 4).is(7)));
 
 // Compare-and-swap has one register field for both of its values. They lie side by side, or one of them is zero.
 const PAIR: Form = Form { c: Slot::new(Source::RegisterAfter(20, 1)), ..R };
@@ -100,7 +98,7 @@ pub const ROWS: Table = rows! {
         [predicate_result(44).optional(), D, A.optional(), unsigned(20, 10).optional()] .when(is_zero(8));
     "AL2P" [0xefa0] [Output.at(32), Words.at(47)] [predicate_result(44).optional(), D, A, signed(20, 11).optional()];
     "IPA" [0xe000] [Interpolation.at(54), SamplePoint.at(52), Saturate.at(51)]
-        [D, Slot::new(Source::Attribute(bits(28, 10))), MULTIPLIER, C.optional(), predicate(47).optional()]
+        [D, Slot::new(Source::Attribute(bits(28, 10))), B, C.optional(), predicate(47).optional()]
         .when(clear(38).and(is_zero(8)));
     "IPA.IDX" [0xe000] [Interpolation.at(54), SamplePoint.at(52), Saturate.at(51)]
         [D, ATTRIBUTE_POINTER, B, C.optional(), predicate(47)] .when(set(38));

@@ -47,6 +47,10 @@ fn seed() -> u64 {
     env::var("SHADERLIFT_SEED").map_or(0, |seed| seed.parse().expect("SHADERLIFT_SEED is not a number"))
 }
 
+/// The start and width of fields, and what they hold when not in use: `RZ`, `PT`, or a condition that is always true.
+const IDLE_FIELDS: [(u8, u8, u64); 8] =
+    [(0, 5, 15), (8, 8, 255), (20, 8, 255), (28, 8, 0), (39, 4, 7), (39, 8, 255), (47, 4, 7), (48, 3, 7)];
+
 /// Random bits. Many fields mean something special when they are all zeros or all ones, so those are made common.
 fn random_word(rng: &mut Rng) -> u64 {
     const FIELD_STARTS: [u32; 13] = [0, 8, 16, 20, 28, 31, 36, 39, 43, 47, 48, 51, 64];
@@ -64,6 +68,14 @@ fn random_word(rng: &mut Rng) -> u64 {
             _ => {}
         }
     }
+    // Compilers leave most fields idle at once, and the text then drops some of them.
+    if rng.u8(..4) == 0 {
+        for (start, width, idle) in IDLE_FIELDS {
+            if rng.u8(..3) != 0 {
+                word = word & !(((1 << width) - 1) << start) | idle << start;
+            }
+        }
+    }
     word
 }
 
@@ -74,6 +86,13 @@ fn every_pair_of_video_types() {
     let rows = encodings().iter().filter(|row| row.name().starts_with('V'));
     let words: Vec<_> = rows.flat_map(|row| (0..512).map(|n| row.fixed_bits().1 | types(n) | 1)).collect();
     assert_agreement(&words, 0);
+}
+
+#[test]
+fn immediates_that_the_text_leaves_out() {
+    const IDE: u64 = 0xe390_0000_c100_0000;
+    const R2P: u64 = 0x38f0_000f_fff7_0000;
+    assert_agreement(&[IDE, IDE ^ 1 << 20, R2P, R2P ^ 1 << 20], 0);
 }
 
 /// This sample owes nothing to the table, so it finds encodings that the table lacks.

@@ -2,4 +2,5 @@
 
 mod agreement;
 mod decoding;
+mod files;
 mod nvdisasm;
