@@ -195,7 +195,8 @@ impl Passes {
             }
             #[cfg(feature = "rdna")]
             Entry::Captured(captured, mut memory) => {
-                let (plan, mut resolved) = (self.analyse(&captured.shader, options, phase)?, crate::Resolved::default());
+                let (plan, mut resolved) =
+                    (self.analyse(&captured.shader, options, phase)?, crate::Resolved::default());
                 plan.resolve(&captured.user_data, &mut memory, &mut resolved);
                 self.misses.extend(resolved.misses.iter().map(|&miss| plan.explain(&resolved, miss)));
                 return self.specialise(&plan, Some(&resolved.key), phase);
