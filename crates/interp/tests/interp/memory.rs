@@ -40,7 +40,7 @@ fn each_lane_has_its_own_private_memory() {
 fn load_from_device(offset: i32) -> Result<Vec<u32>, String> {
     let declarations = "memory $device = device \n memory $pages = buffer binding 0, read_only";
     let body = format!(
-        "%directory = element 66, $pages \n %leaf: i64 = load %directory \n %position: i32 = trunc %leaf
+        "%directory = element 3, $pages \n %leaf: i64 = load %directory \n %position: i32 = trunc %leaf
          %entry = element %position, $pages \n %page: i64 = load %entry \n %address = iadd %page, {offset}:i64
          %pointer = element %address, $device \n %words: i32x4 = load %pointer
          %first = element 0, $data \n store %first, %words"
