@@ -69,7 +69,7 @@ fn added(profile: &Profile, options: Options, body: &str) -> usize {
 
 #[test]
 fn flushing_costs_nothing_on_a_host_that_flushes() {
-    let body = "%n = fneg %a\n%s = fadd.flush %n, %b\n%m = fmul.flush %s, %a\n%f = fma.flush %m, %s, %b
+    let body = "%n = fneg %a\n%s = fadd.flush %a, %b\n%m = fmul.flush %s, %n\n%f = fma.flush %m, %s, %b
         %less = fcompare.flush %f, %a, less\n%top = fmin.flush %f, 1.0:f32\n%result = select %less, %top, %m";
     for profile in [Profile::full(), recorded("lavapipe"), recorded("h100")] {
         assert_eq!(added(&profile, Options::default(), body), 0);
